@@ -1,0 +1,4 @@
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+all: $(BUILD)/milc
