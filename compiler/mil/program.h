@@ -29,14 +29,16 @@ typedef enum {
     MIL_TUPLE,
 } MilTypeKind;
 
-/* A scalar is a tensor of rank 0. A state or a list has the dtype and dims of what it holds. */
+/* A scalar is a tensor of rank 0. A state or a list has the dtype and dims of what it holds.
+ * The product of the dims that are above 0 is at most MIL_MAX_ELEMENTS. */
 typedef struct MilType {
     MilTypeKind kind;
     Dtype dtype;
     int rank;
     int64_t dims[MIL_MAX_RANK];
     int64_t length; /* of a list */
-    LIST(const struct MilType *) members;
+    LIST(const struct MilType *)
+        members; /* of a tuple or dict; the one that a list or state holds */
 } MilType;
 
 /* One object for each weight file, however many values name it. It is opened on first use. */
@@ -109,6 +111,7 @@ int64_t mil_type_elements(const MilType *type);
 
 /* For messages, such as "fp16[1, ?, 64]". */
 const char *mil_type_string(const MilType *type);
+const char *mil_dims_string(const int64_t *dims, int rank);
 
 /* NULL if absent. */
 const MilArgument *mil_find_argument(const MilArgumentList *arguments, const char *name);
