@@ -17,7 +17,8 @@ struct WeightItem {
     int64_t bytes;
     int64_t alignment; /* at most the target's */
     WeightPacker *pack;
-    const void *recipe; /* for `pack` */
+    const void *recipe;          /* for `pack` */
+    struct Evaluator *evaluator; /* set while `pack` runs: it reads values through this */
 
     /* The model's name for the literal or compressed node at its heart, or NULL. */
     const char *source_name;
