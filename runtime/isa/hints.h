@@ -1,0 +1,32 @@
+/* What kernels tell the C compiler, spelled so that any C compiler accepts it. */
+#ifndef MILRT_ISA_HINTS_H
+#define MILRT_ISA_HINTS_H
+
+#include <stdint.h>
+
+/* MILRT_INLINE and MILRT_NOINLINE stand in place of `static`. MILRT_UNROLL goes before a loop whose
+ * count is a constant of at most 32. MILRT_ALIASING marks a type that may read any memory. */
+#ifdef __GNUC__
+#define MILRT_INLINE static inline __attribute__((always_inline))
+#define MILRT_NOINLINE static __attribute__((noinline, unused))
+#define MILRT_ALIASING __attribute__((may_alias))
+#define MILRT_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define MILRT_INLINE static inline
+#define MILRT_NOINLINE static
+#define MILRT_ALIASING
+#define MILRT_PREFETCH(address) (void)(address)
+#endif
+
+#if defined(__clang__)
+#define MILRT_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__)
+#define MILRT_UNROLL _Pragma("GCC unroll 32")
+#else
+#define MILRT_UNROLL
+#endif
+
+/* A 32-bit lane of either kind, seen as an integer. */
+typedef int32_t MILRT_ALIASING milrt_word;
+
+#endif
