@@ -10,7 +10,7 @@ enum {
     MAX_COMPRESSED_LINKS = 64,
 };
 
-/* Says which entry of a parameter serves each position: along every axis that has several, the
+/* Says which entry of a table serves each position: along every axis that has several, the
  * entry is p / unit % count. The outermost axis comes first. */
 typedef struct {
     int rank;
@@ -27,7 +27,7 @@ typedef struct {
 } Vectors;
 
 typedef enum {
-    COMPRESSED_STORED,  /* the bytes of `constant`, read as packed elements of `dtype` */
+    COMPRESSED_STORED,  /* the bytes of `literal`, read as packed elements of `stored` */
     COMPRESSED_PALETTE, /* palette[block of p][data[vector of p]][place of p in its vector] */
     COMPRESSED_AFFINE,  /* (data[p] - offset[block of p]) * scale[block of p] */
     COMPRESSED_SPREAD,  /* mask[p] ? data[the number of ones before p] : 0 */
@@ -40,7 +40,7 @@ typedef enum {
 typedef struct {
     const struct Compressed *values;
     Blocks blocks;
-} Parameter;
+} BlockTable;
 
 /* Beyond `dtype` and `shape`, only ops/compression.c and weights/ look inside. */
 typedef struct Compressed {
@@ -50,13 +50,14 @@ typedef struct Compressed {
     CompressedKind kind;
     int links;
     const Origin *origin;
-    const Node *constant;
+    const MilValue *literal;
+    Dtype stored;
     const struct Compressed *data;
     const struct Compressed *mask;
     int64_t ones; /* that `mask` must have */
-    Parameter palette;
-    Parameter scale;
-    Parameter offset;
+    BlockTable palette;
+    BlockTable scale;
+    BlockTable offset;
     Vectors vectors;
 } Compressed;
 

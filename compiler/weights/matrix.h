@@ -8,8 +8,7 @@
 #define MILC_WEIGHTS_MATRIX_H
 
 #include "graph/graph.h"
-
-typedef struct Evaluator Evaluator;
+#include "weights/evaluator.h"
 
 typedef enum {
     MATRIX_DENSE,     /* v is stored as `dtype` */
@@ -62,7 +61,7 @@ typedef struct {
 /* `node` has a constant shape. Its last axis is the depth, and the others are rows. */
 Matrix matrix_of(const Node *node);
 
-/* The node behind the views, with its first axis as rows. It is never irregular. */
+/* The node behind the views, with its first axis as rows. */
 Matrix matrix_of_source(const Node *node);
 
 /* Reading, in a WeightPacker: matrix_open(matrix, item->evaluator). A reader lasts until the
@@ -89,8 +88,5 @@ void matrix_read_mask(const MatrixReader *reader, int64_t first, int64_t count, 
 void matrix_read_palette(const MatrixReader *reader, int64_t row, int64_t column, float *out);
 float matrix_scale(const MatrixReader *reader, int64_t row, int64_t column);
 float matrix_offset(const MatrixReader *reader, int64_t row, int64_t column);
-
-/* Zeroed memory that lasts until the packer returns. */
-void *evaluator_scratch(Evaluator *evaluator, int64_t count, size_t size);
 
 #endif

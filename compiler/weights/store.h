@@ -30,6 +30,7 @@ typedef struct {
     const Options *options;
     LIST(WeightItem *) items;
     Table by_identity;
+    struct Identities *identities;
 
     /* Set by store_finish. */
     int64_t bytes;
