@@ -31,6 +31,8 @@ bool node_is_number(const Node *node, double *number);
 /* Views (views.c). Ranges must lie within the tensor: clamp or require first. */
 
 Node *node_reshape(Node *x, Shape shape);
+/* x as `view` sees its own input, which has the same shape. */
+Node *node_view_like(Node *x, const Node *view);
 /* Axis i of the result is axis permutation[i] of x. */
 Node *node_transpose(Node *x, const int *permutation);
 Node *node_move_axis(Node *x, int from, int to);
@@ -44,6 +46,13 @@ Shape broadcast_shapes(Graph *graph, const Shape *a, const Shape *b);
 Node *node_slide(Node *x, int axis, Size windows, Size size, int64_t step);
 /* x, with its extent along `axis` required to be `extent` and then spelled so. */
 Node *node_with_extent(Node *x, int axis, Size extent);
+Node *node_with_shape(Node *x, const Shape *shape);
+
+/* Ranges that take `range` along one axis, and all of the others. */
+void ranges_along(const Shape *shape, int axis, Range range, Range *ranges);
+bool range_is_whole(const Range *range, Size extent);
+/* A lasting copy of ranges into x, or NULL if they take all of it; and the shape of their part. */
+const Range *checked_ranges(const Node *x, const Range *ranges, Shape *shape);
 
 /* Elementwise work (maps.c). Operands broadcast. */
 
@@ -51,6 +60,8 @@ Node *node_unary(Operator op, Node *x);
 Node *node_binary(Operator op, Node *x, Node *y);
 /* x op number, with the number of x's kind. */
 Node *node_with_number(Operator op, Node *x, double number);
+/* An operator other than a cast, on as many operands as it takes. */
+Node *node_map(Operator op, Node *const *operands, int count);
 Node *node_select(Node *condition, Node *if_true, Node *if_false);
 /* MIL's cast: fp32 to fp16 rounds, a float to an integer truncates, and to bool is x != 0. */
 Node *node_cast(Node *x, Dtype dtype);

@@ -102,6 +102,8 @@ struct Node {
     bool constant;
     /* The MIL variable that it is exactly the value of, if any. */
     const char *variable;
+    struct KnownSizes *known; /* a cache for known_sizes.c */
+    AxisSet axes;             /* REDUCE, NORMALIZE, SOFTMAX, SCAN, RANK */
     union {
         int index;                           /* INPUT, STATE, PARAMETER, RESULT */
         const MilValue *literal;             /* LITERAL */
@@ -166,7 +168,18 @@ _Noreturn void graph_fail(const Graph *graph, const char *pattern, ...) PRINTF_L
 Node *graph_node(Graph *graph, NodeKind kind, Dtype dtype, const Shape *shape);
 Node *graph_append(Node *node);
 
+/* Appends a node with one input. Its attributes must not bear on whether it is constant. */
+Node *graph_derive(Node *input, NodeKind kind, Dtype dtype, const Shape *shape);
+
+/* Whether what `outer` defines can be used in `inner`. */
+bool block_encloses(const Block *outer, const Block *inner);
+
+bool node_has_blocks(const Node *node);
 bool node_is_view(const Node *node);
+bool node_is_map(const Node *node, Operator op);
+
+/* Whether it belongs in the weights: a constant, or a compressed node under constant views. */
+bool node_is_stored(const Node *node);
 
 /* What `node` is a view of, or itself. */
 Node *node_behind_views(const Node *node);

@@ -71,4 +71,7 @@ typedef struct {
 
 const OperatorInfo *operator_info(Operator op);
 
+/* The routine for operands of one kind. */
+const char *operator_routine(Operator op, bool floats);
+
 #endif

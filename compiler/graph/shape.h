@@ -30,6 +30,10 @@ Shape shape_insert(const Shape *shape, int axis, Size extent);
 Shape shape_remove(const Shape *shape, int axis);
 Shape shape_part(const Shape *shape, int first, int end);
 Shape shape_join(const Shape *outer, const Shape *inner);
+/* Axis i of the result is axis permutation[i]. */
+Shape shape_permute(const Shape *shape, const int *permutation);
+
+void invert_permutation(const int *permutation, int rank, int *inverse);
 
 /* The product of the extents of axes `first` up to `end`. */
 Size shape_product(const Shape *shape, int first, int end);

@@ -47,6 +47,8 @@ int64_t view_axis_offset(const ViewAxis *axis, int64_t index);
 Size view_inner_stride(const View *view, int axis);
 
 bool view_same(const View *a, const View *b);
+/* The same but for the buffer. */
+bool view_same_elements(const View *a, const View *b);
 
 /* Whether the elements are consecutive in row-major order. */
 bool view_is_dense(const View *view);

@@ -169,6 +169,10 @@ void step_window(Step *step, const Window *window, const Shape *input);
 typedef void BufferVisitor(void *context, const Field *field, Buffer *buffer, const View *view);
 void step_visit_buffers(const Step *step, BufferVisitor *visit, void *context);
 
+/* The weights that the step reads, its matrices first. */
+typedef LIST(WeightItem *) WeightItemList;
+WeightItemList step_weight_items(const Step *step);
+
 /* NULL if absent. */
 const Field *step_find_field(const Step *step, const char *name);
 
