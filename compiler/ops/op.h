@@ -25,7 +25,8 @@ enum {
     T_UINT8 = 1 << DTYPE_UINT8,
     T_BYTE = 1 << DTYPE_INT8 | T_UINT8,
     T_SMALL = T_BYTE | 1 << DTYPE_INT16 | 1 << DTYPE_UINT16,
-    T_INTEGER = T_INT32 | T_UINT32 | T_SMALL,
+    T_INDEX = T_INT32 | T_SMALL,
+    T_INTEGER = T_INDEX | T_UINT32,
     T_FLOAT = T_FP16 | T_FP32,
     T_NUMBER = T_FLOAT | T_INT32,
     T_DATA = T_NUMBER | T_SMALL | T_BOOL, /* all that a computed tensor can be */
@@ -76,8 +77,8 @@ typedef struct {
 } OpFamily;
 
 /* Each is defined in the file of its name, as {"Title", rows, COUNT_OF(rows)}. */
-extern const OpFamily elementwise_ops, activation_ops, reduction_ops, layout_ops, pixel_ops,
-    slicing_ops, indexing_ops, creation_ops, state_ops, control_ops, list_ops;
+extern const OpFamily elementwise_ops, activation_ops, reduction_ops, shape_ops, layout_ops,
+    pixel_ops, slicing_ops, indexing_ops, creation_ops, state_ops, control_ops, list_ops;
 extern const OpFamily product_ops, convolution_ops, pooling_ops, normalization_ops, recurrent_ops,
     resampling_ops, sorting_ops, random_ops, quantization_ops, compression_ops;
 
@@ -91,7 +92,7 @@ typedef struct {
     const MilValue *literal; /* if inline, or the result of `const` */
     const void *description; /* what a `constexpr_` op hands on to the next */
     Node *node;              /* read it through value_tensor; of a list, its slots */
-    Node *length;            /* of a list: an int32 scalar */
+    Node *length;            /* of a list that can grow: how many slots are in use */
 } Value;
 
 struct Op {
@@ -116,12 +117,15 @@ Node *value_tensor(const Op *op, Value *value);
 Node *op_tensor(const Op *op, const char *name);
 Node *op_optional(const Op *op, const char *name); /* NULL if absent */
 Node *op_tensor_or(const Op *op, const char *name, Dtype dtype, double fallback);
+/* An operand of one element, with rank 0. */
+Node *op_scalar(const Op *op, const char *name);
 NodeList op_tensors(const Op *op, const char *name);
 /* As op_optional, but a scalar too stays in the weights: for scales, zero points and biases. */
 Node *op_weights(const Op *op, const char *name);
 
 /* These take constants of one element, whose values shape the generated code. */
 int64_t op_int(const Op *op, const char *name, int64_t fallback);
+int64_t op_positive(const Op *op, const char *name, int64_t fallback);
 double op_float(const Op *op, const char *name, double fallback); /* takes integers too */
 bool op_bool(const Op *op, const char *name, bool fallback);
 const char *op_string(const Op *op, const char *name, const char *fallback);
@@ -159,6 +163,10 @@ void op_set_constant(Op *op, int index, Node *node, const void *description);
  * number if there is one, or else at least 0 and, if nothing bounds it, at most the default bound.
  * A call in which that does not hold returns FAULT_SHAPE. */
 Size op_extent(const Op *op, int axis, Size extent);
+/* The same for a count that is not itself an extent. The default bound is the lower, the more
+ * `axes` of one tensor take their extents from data. */
+Size op_bounded(const Op *op, Size count, int axes);
+int count_from_data(const Size *sizes, int count);
 
 /* Errors (errors.c), as "kind 'name': message" at the operand, or at the op if `name` is NULL. */
 
@@ -166,8 +174,12 @@ _Noreturn void op_fail(const Op *op, const char *name, const char *pattern, ...)
 /* Fails now if `truth` never holds, and else has a call in which it does not return `fault`. */
 void op_require(const Op *op, Size truth, Fault fault, const char *name, const char *pattern, ...)
     PRINTF_LIKE(5);
+/* `position`, required to be the first of `count` on an axis of size `extent`: else FAULT_INDEX. */
+Size op_position(const Op *op, const char *name, Size position, Size count, Size extent);
 /* The operand as a tensor, whose rank must lie within the bounds. */
 Node *op_ranked(const Op *op, const char *name, int lowest, int highest);
+/* Fails if a result of this rank could not be declared. */
+void op_check_rank(const Op *op, int64_t rank);
 /* `node`, which stands for the operand, with its shape required to be `shape` and spelled so. */
 Node *op_with_shape(const Op *op, const char *name, Node *node, Shape shape);
 /* For messages: "x ('mel', fp16[1, 32, 300])". */
@@ -189,15 +201,26 @@ Node *remove_axes(Node *x, AxisSet axes);
 /* A vector, or a scalar, shaped to broadcast along `axis` of a tensor of that rank. */
 Node *along_axis(Node *vector, int axis, int rank);
 /* int32 positions along `axis`, shaped to broadcast against `shape`. */
-Node *positions_along(const Shape *shape, int axis);
+Node *positions_along(Graph *graph, const Shape *shape, int axis);
+/* A negative position counts from the end. */
+Size wrap_position(Size position, Size extent);
 /* One position of an axis, which is removed. */
 Node *take_position(Node *x, int axis, Size position);
 /* The shape of `indices` replaces `axis`. An index out of range is FAULT_INDEX. */
 Node *gather_axis(Node *x, Node *indices, int axis);
 /* y[p] is x at p with the `axis` coordinate replaced by indices[p]. The ranks are equal. */
 Node *gather_along_axis(Node *x, Node *indices, int axis);
+/* Row numbers in a tensor whose leading `extents` are merged into one axis, or -1 where a
+ * coordinate is out of range. `count` coordinates from axis `first` on are given, each of the
+ * result's shape; on the other axes, a place's coordinate is its own. */
+Node *flat_positions(const Shape *extents, Node *const *coordinates, int first, int count);
+/* Replaces axes `first` up to `end` by one. */
+Node *merge_axes(Node *x, int first, int end);
+/* x cut, or padded with zeros, at the end of each axis. */
+Node *fit_shape(Node *x, Shape shape);
 /* The int32 position of the first largest or smallest. The axis stays, with extent 1. */
 Node *extreme_position(Node *x, int axis, bool smallest);
+Node *magnitude_of(Node *x); /* takes integers too */
 Node *clamp_between(Node *x, double lower, double upper);
 
 #endif
