@@ -4,7 +4,7 @@
 #ifndef MILRT_ISA_SCALAR_H
 #define MILRT_ISA_SCALAR_H
 
-#include "half.h"
+#include "half_lane.h"
 #include "hints.h"
 
 #include <math.h>
@@ -15,33 +15,6 @@
 typedef float vf;
 typedef uint32_t vi;
 typedef bool vm;
-
-#if defined(__ARM_FP) && (__ARM_FP & 2) && defined(__arm__) && defined(__GNUC__)
-#define MILRT_CONVERTS_HALVES 1
-#endif
-
-static inline float f16_to_float(milrt_f16 half)
-{
-#ifdef MILRT_CONVERTS_HALVES
-    milrt_float_bits lane = {.bits = half.bits};
-    __asm__("vcvtb.f32.f16 %0, %0" : "+t"(lane.number));
-    return lane.number;
-#else
-    return software_f16_to_float(half);
-#endif
-}
-
-static inline milrt_f16 f16_from_float(float number)
-{
-#ifdef MILRT_CONVERTS_HALVES
-    milrt_float_bits lane = {number};
-    __asm__("vcvtb.f16.f32 %0, %0" : "+t"(lane.number));
-    const milrt_f16 half = {(uint16_t)lane.bits};
-    return half;
-#else
-    return software_f16_from_float(number);
-#endif
-}
 
 MILRT_INLINE vf vf_set(float number)
 {

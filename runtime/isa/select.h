@@ -23,7 +23,7 @@
 #define MILRT_DISPATCH 1
 #define MILRT_HAS_SCALAR 1
 #define MILRT_HAS_AVX2 1
-#if 0 /* AVX512_PENDING */
+#ifndef MILRT_NO_AVX512
 #define MILRT_HAS_AVX512 1
 #endif
 #endif

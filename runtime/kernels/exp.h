@@ -13,9 +13,9 @@ MILRT_INLINE vf vf_exp_bounded(vf x)
     const vf n = vf_sub(shifted, rounder);
     const vf r = vf_fma(n, vf_set(2.12194440e-4F), vf_fma(n, vf_set(-0.693359375F), x));
 
-    vf twice = vf_fma(r, vf_set(1.6578581e-2F), vf_set(8.3795645e-2F));
-    twice = vf_fma(twice, r, vf_set(0.33335304F));
-    twice = vf_fma(twice, r, vf_set(0.99998301F));
+    vf twice = vf_fma(r, vf_set(0.0165805183F), vf_set(0.0837964639F));
+    twice = vf_fma(twice, r, vf_set(0.333352774F));
+    twice = vf_fma(twice, r, vf_set(0.999982953F));
     twice = vf_fma(twice, r, vf_set(1.9999994F));
     twice = vf_fma(twice, r, vf_set(2.0F));
 

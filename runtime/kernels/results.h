@@ -26,6 +26,15 @@ static inline void clear_last_vector(const milrt_strips *s, float *strip)
     }
 }
 
+MILRT_INLINE void fill_strip(const milrt_strips *s, int to, vi bits)
+{
+    float *lanes = strip_lanes(s, to);
+    const ptrdiff_t count = s->count;
+    for (ptrdiff_t i = 0; i < count; i += MILRT_LANES) {
+        vi_store(lanes + i, bits);
+    }
+}
+
 static inline void load_strip(const milrt_strips *s, int to, const milrt_view *view)
 {
     clear_last_vector(s, strip_lanes(s, to));

@@ -27,6 +27,11 @@ MILRT_INLINE float *strip_lanes(const milrt_strips *s, int index)
     return s->lanes + (ptrdiff_t)index * s->length;
 }
 
+MILRT_INLINE milrt_word *strip_words(const milrt_strips *s, int index)
+{
+    return (milrt_word *)strip_lanes(s, index);
+}
+
 /* How many strips a formula takes; a kernel's own scratch follows them. */
 static inline int formula_strips(const milrt_formula *formula)
 {

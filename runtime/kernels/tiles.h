@@ -129,44 +129,87 @@ MILRT_NOINLINE void move_block(tile_block *block, bool storing)
     }
 }
 
-/* Fills the lanes of a block of MILRT_INDEX. */
-static inline void count_block(const tile_block *block, const milrt_view *view, ptrdiff_t offset)
+/* A block of MILRT_INDEX has steps that count elements. */
+static inline void count_block(const tile_block *block, uint32_t first)
 {
-    const uint32_t step = (uint32_t)axis_step(&view->columns);
-    uint32_t first = (uint32_t)view->offset + (uint32_t)offset;
+    const uint32_t step = (uint32_t)block->column_step;
+    const int32_t columns = block->columns;
     for (int32_t r = 0; r < block->rows; r++) {
         milrt_word *lanes = (milrt_word *)block->lanes + r * block->pitch;
-        for (int32_t c = 0; c < block->columns; c++) {
+        for (int32_t c = 0; c < columns; c++) {
             lanes[c] = (int32_t)(first + (uint32_t)c * step);
         }
-        first += (uint32_t)axis_step(&view->rows);
+        first += (uint32_t)block->row_step;
+    }
+}
+
+/* The steps of `block` count elements until this turns them into bytes. */
+MILRT_INLINE void move_block_at(const milrt_run *run, const milrt_view *view, ptrdiff_t offset,
+                                tile_block *block, bool storing)
+{
+    if (view->type == MILRT_INDEX) {
+        count_block(block, (uint32_t)view->offset + (uint32_t)offset);
+        return;
+    }
+    const ptrdiff_t bytes = element_bytes(view->type);
+    block->type = view->type;
+    block->elements = (char *)view_base(run, view) + offset * bytes;
+    block->row_step *= bytes;
+    block->column_step *= bytes;
+    move_block(block, storing);
+}
+
+/* Moves the part of one row that starts at `column`, as a block whose rows are the runs of a
+ * factored axis, and returns its length. */
+static inline int32_t move_runs(const milrt_run *run, const milrt_view *view, ptrdiff_t row_offset,
+                                int32_t column, int32_t limit, float *lanes, bool storing)
+{
+    const milrt_factor *inner = view->columns.inner;
+    const milrt_axis outer = {view->columns.stride, inner + 1};
+    const int32_t length = axis_run(&view->columns, column, limit);
+    const int32_t runs =
+        length == inner->extent ? axis_run(&outer, column / length, limit / length) : 1;
+    tile_block block = {0, NULL, axis_step(&outer), inner->stride, runs, length, lanes, length};
+    move_block_at(run, view, row_offset + axis_offset(&view->columns, column), &block, storing);
+    return runs * length;
+}
+
+/* For tiles that have more runs to a row than rows, as when a row is being upsampled. */
+MILRT_NOINLINE void move_tile_by_runs(const milrt_run *run, const milrt_view *view,
+                                      const milrt_tile *tile, float *lanes, ptrdiff_t pitch,
+                                      bool storing)
+{
+    for (int32_t r = 0; r < tile->rows; r++) {
+        const ptrdiff_t row_offset = axis_offset(&view->rows, tile->row + r);
+        for (int32_t c = 0; c < tile->columns;) {
+            c += move_runs(run, view, row_offset, tile->column + c, tile->columns - c,
+                           lanes + r * pitch + c, storing);
+        }
     }
 }
 
 MILRT_NOINLINE void move_tile(const milrt_run *run, const milrt_view *view, const milrt_tile *tile,
                               float *lanes, ptrdiff_t pitch, bool storing)
 {
-    const ptrdiff_t bytes = element_bytes(view->type);
+    if (MILRT_LANES > 1 && !axis_is_plain(&view->columns) &&
+        tile->columns / view->columns.inner->extent > tile->rows) {
+        move_tile_by_runs(run, view, tile, lanes, pitch, storing);
+        return;
+    }
     for (int32_t r = 0; r < tile->rows;) {
         const int32_t rows = axis_run(&view->rows, tile->row + r, tile->rows - r);
         const ptrdiff_t row_offset = axis_offset(&view->rows, tile->row + r);
         for (int32_t c = 0; c < tile->columns;) {
             const ptrdiff_t offset = row_offset + axis_offset(&view->columns, tile->column + c);
             tile_block block;
-            block.type = view->type;
-            block.row_step = axis_step(&view->rows) * bytes;
-            block.column_step = axis_step(&view->columns) * bytes;
+            block.row_step = axis_step(&view->rows);
+            block.column_step = axis_step(&view->columns);
             block.rows = rows;
             block.columns = axis_run(&view->columns, tile->column + c, tile->columns - c);
             block.lanes = lanes + r * pitch + c;
             block.pitch = pitch;
             c += block.columns;
-            if (view->type == MILRT_INDEX) {
-                count_block(&block, view, offset);
-            } else {
-                block.elements = (char *)view_base(run, view) + offset * bytes;
-                move_block(&block, storing);
-            }
+            move_block_at(run, view, offset, &block, storing);
         }
         r += rows;
     }

@@ -21,12 +21,23 @@ MILRT_INLINE void move_some(vector_lines to, vector_lines from, int32_t line, in
     store_some(to.half, line_element(to, line, index), a, count);
 }
 
+/* Where lines shorter than a vector follow each other with no gaps, all but the last few can be
+ * stored as whole vectors, since the next line overwrites the excess. */
+MILRT_INLINE int32_t lines_that_may_spill(vector_lines to, int32_t lines, int32_t length)
+{
+    const bool dense = to.step == (ptrdiff_t)length * (to.half ? 2 : 4);
+    return dense ? lines - MILRT_LANES : 0;
+}
+
 /* A line's last vector overlaps the one before, which is cheaper than moving a part. */
 MILRT_INLINE void move_lines(vector_lines to, vector_lines from, int32_t lines, int32_t length)
 {
     if (length < MILRT_LANES) {
+        const int32_t spilling = lines_that_may_spill(to, lines, length);
         for (int32_t line = 0; line < lines; line++) {
-            move_some(to, from, line, 0, length);
+            const vf a = load_some(from.half, line_element(from, line, 0), length);
+            store_some(to.half, line_element(to, line, 0), a,
+                       line < spilling ? MILRT_LANES : length);
         }
         return;
     }
@@ -94,22 +105,21 @@ MILRT_INLINE void transpose_lines(vector_lines to, vector_lines from, int32_t li
     }
 }
 
-MILRT_INLINE void broadcast_block(const tile_block *block, bool half)
+MILRT_INLINE void broadcast_lines(vector_lines to, vector_lines from, int32_t lines, int32_t length)
 {
-    const int32_t columns = block->columns;
-    for (int32_t r = 0; r < block->rows; r++) {
-        const void *element = block->elements + r * block->row_step;
-        const vf a = half ? vf_set(f16_to_float(*(const milrt_f16 *)element))
-                          : vf_from_bits(vi_set(*(const milrt_word *)element));
-        float *lanes = block->lanes + r * block->pitch;
-        if (columns < MILRT_LANES) {
-            vf_store_part(lanes, a, columns);
+    const int32_t spilling = lines_that_may_spill(to, lines, length);
+    for (int32_t line = 0; line < lines; line++) {
+        const void *element = line_element(from, line, 0);
+        const vf a = from.half ? vf_set(f16_to_float(*(const milrt_f16 *)element))
+                               : vf_from_bits(vi_set(*(const milrt_word *)element));
+        if (length < MILRT_LANES) {
+            store_some(false, line_element(to, line, 0), a, line < spilling ? MILRT_LANES : length);
             continue;
         }
-        for (int32_t c = 0; c < columns - MILRT_LANES; c += MILRT_LANES) {
-            vf_store(lanes + c, a);
+        for (int32_t i = 0; i < length - MILRT_LANES; i += MILRT_LANES) {
+            store_some(false, line_element(to, line, i), a, MILRT_LANES);
         }
-        vf_store(lanes + columns - MILRT_LANES, a);
+        store_some(false, line_element(to, line, length - MILRT_LANES), a, MILRT_LANES);
     }
 }
 
@@ -117,13 +127,13 @@ MILRT_INLINE bool move_block_as(const tile_block *block, bool half, bool storing
 {
     const ptrdiff_t bytes = half ? 2 : 4;
     const vector_lines lanes = {false, (char *)block->lanes, block->pitch * 4};
+    const vector_lines rows = {half, block->elements, block->row_step};
     if (block->column_step == bytes) {
-        const vector_lines rows = {half, block->elements, block->row_step};
         move_lines(storing ? rows : lanes, storing ? lanes : rows, block->rows, block->columns);
         return true;
     }
     if (block->column_step == 0 && !storing) {
-        broadcast_block(block, half);
+        broadcast_lines(lanes, rows, block->rows, block->columns);
         return true;
     }
     if (block->row_step == bytes && block->rows > 1 && block->columns > 1) {

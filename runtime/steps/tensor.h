@@ -60,7 +60,8 @@ typedef struct {
 } milrt_scan_step;
 
 /* The int32 positions of each row's `count` largest elements (or smallest), in order.
- * Ties go to the lower position. Its scratch also has 8 bytes for each of `count`. */
+ * Ties go to the lower position, and NaN is larger than any number. `count` is at most `columns`.
+ * Its scratch also has 8 bytes for each of `count`. */
 typedef struct {
     int32_t rows;
     int32_t columns;
@@ -115,23 +116,24 @@ typedef struct {
 
 /* clang-format off */
 #define MILRT_TENSOR_KERNELS(X) \
-    X(copy) X(map) X(reduce) X(normalize) X(softmax) X(scan) X(rank) X(gather) X(scatter) X(suppress)
+    X(copy) X(map) X(reduce) X(normalize) X(softmax) X(scan) X(rank) X(gather) X(scatter)
 /* clang-format on */
 
 #define MILRT_DECLARE_KERNEL(name) \
     void milrt_##name(milrt_run *run, const milrt_##name##_step *step);
 MILRT_TENSOR_KERNELS(MILRT_DECLARE_KERNEL)
+MILRT_DECLARE_KERNEL(suppress) /* one version serves every instruction set */
 
 enum {
     MILRT_COPY_STRIPS = 0,
     MILRT_MAP_STRIPS = 0,
-    MILRT_REDUCE_STRIPS = 2,
-    MILRT_NORMALIZE_STRIPS = 1,
-    MILRT_SOFTMAX_STRIPS = 1,
+    MILRT_REDUCE_STRIPS = 3,
+    MILRT_NORMALIZE_STRIPS = 2,
+    MILRT_SOFTMAX_STRIPS = 2,
     MILRT_SCAN_STRIPS = 0,
-    MILRT_RANK_STRIPS = 0,
-    MILRT_GATHER_STRIPS = 1,
-    MILRT_SCATTER_STRIPS = 1,
+    MILRT_RANK_STRIPS = 2,
+    MILRT_GATHER_STRIPS = 3,
+    MILRT_SCATTER_STRIPS = 2,
     MILRT_SUPPRESS_STRIPS = 0
 };
 

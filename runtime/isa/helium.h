@@ -1,0 +1,238 @@
+/* The vector layer for Helium with floats, as on the Cortex-M55. scalar.h says what each function
+ * does. Its vectors take subnormal floats for zero. */
+#ifndef MILRT_ISA_HELIUM_H
+#define MILRT_ISA_HELIUM_H
+
+#include "half_lane.h"
+#include "hints.h"
+
+#include <arm_mve.h>
+#include <math.h>
+
+#define MILRT_LANES 4
+#define MILRT_REGISTERS 8
+
+typedef float32x4_t vf;
+typedef uint32x4_t vi;
+typedef mve_pred16_t vm;
+
+MILRT_INLINE vm vm_first(int32_t count)
+{
+    return vctp32q((uint32_t)count);
+}
+
+MILRT_INLINE vi vf_bits(vf a)
+{
+    return vreinterpretq_u32_f32(a);
+}
+
+MILRT_INLINE vf vf_from_bits(vi a)
+{
+    return vreinterpretq_f32_u32(a);
+}
+
+MILRT_INLINE vf vf_set(float number)
+{
+    return vdupq_n_f32(number);
+}
+
+MILRT_INLINE vf vf_zero(void)
+{
+    return vdupq_n_f32(0.0F);
+}
+
+MILRT_INLINE vf vf_load(const float *from)
+{
+    return vldrwq_f32(from);
+}
+
+MILRT_INLINE void vf_store(float *to, vf a)
+{
+    vstrwq_f32(to, a);
+}
+
+/* An fp16 number lies in the low half of its lane. */
+MILRT_INLINE vf helium_widen(vi halves)
+{
+    return vcvtbq_f32_f16(vreinterpretq_f16_u32(halves));
+}
+
+MILRT_INLINE vi helium_narrow(vf a)
+{
+    return vreinterpretq_u32_f16(vcvtbq_f16_f32(vreinterpretq_f16_f32(a), a));
+}
+
+MILRT_INLINE vf vf_load_f16(const milrt_f16 *from)
+{
+    return helium_widen(vldrhq_u32(&from->bits));
+}
+
+MILRT_INLINE void vf_store_f16(milrt_f16 *to, vf a)
+{
+    vstrhq_u32(&to->bits, helium_narrow(a));
+}
+
+MILRT_INLINE vf vf_load_part(const float *from, int32_t count)
+{
+    return vldrwq_z_f32(from, vm_first(count));
+}
+
+MILRT_INLINE void vf_store_part(float *to, vf a, int32_t count)
+{
+    vstrwq_p_f32(to, a, vm_first(count));
+}
+
+MILRT_INLINE vf vf_load_f16_part(const milrt_f16 *from, int32_t count)
+{
+    return helium_widen(vldrhq_z_u32(&from->bits, vm_first(count)));
+}
+
+MILRT_INLINE void vf_store_f16_part(milrt_f16 *to, vf a, int32_t count)
+{
+    vstrhq_p_u32(&to->bits, helium_narrow(a), vm_first(count));
+}
+
+MILRT_INLINE vf vf_add(vf a, vf b)
+{
+    return vaddq_f32(a, b);
+}
+
+MILRT_INLINE vf vf_sub(vf a, vf b)
+{
+    return vsubq_f32(a, b);
+}
+
+MILRT_INLINE vf vf_mul(vf a, vf b)
+{
+    return vmulq_f32(a, b);
+}
+
+/* Helium has no quotients or roots, so these work lane by lane. */
+MILRT_INLINE vf vf_div(vf a, vf b)
+{
+    return a / b;
+}
+
+MILRT_INLINE vf vf_sqrt(vf a)
+{
+    return (vf){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
+}
+
+MILRT_INLINE vf vf_fma(vf a, vf b, vf c)
+{
+    return vfmaq_f32(c, a, b);
+}
+
+MILRT_INLINE vf vf_rint(vf a)
+{
+    return vrndnq_f32(a);
+}
+
+/* Helium's own "less" is true of NaN. */
+MILRT_INLINE vm vf_less(vf a, vf b)
+{
+    return vcmpgtq_f32(b, a);
+}
+
+MILRT_INLINE vm vf_less_equal(vf a, vf b)
+{
+    return vcmpgeq_f32(b, a);
+}
+
+MILRT_INLINE vm vf_equal(vf a, vf b)
+{
+    return vcmpeqq_f32(a, b);
+}
+
+MILRT_INLINE vf vf_select(vm mask, vf yes, vf no)
+{
+    return vpselq_f32(yes, no, mask);
+}
+
+MILRT_INLINE vf vf_min(vf a, vf b)
+{
+    return vf_select(vf_less(a, b), a, b);
+}
+
+MILRT_INLINE vf vf_max(vf a, vf b)
+{
+    return vf_select(vf_less(b, a), a, b);
+}
+
+MILRT_INLINE float vf_sum(vf a)
+{
+    return (a[0] + a[1]) + (a[2] + a[3]);
+}
+
+MILRT_INLINE float vf_largest(vf a)
+{
+    return vmaxnmvq_f32(a[0], a);
+}
+
+MILRT_INLINE void vf_transpose(vf square[MILRT_LANES])
+{
+    const vf rows[] = {square[0], square[1], square[2], square[3]};
+    MILRT_UNROLL
+    for (int i = 0; i < MILRT_LANES; i++) {
+        square[i] = (vf){rows[0][i], rows[1][i], rows[2][i], rows[3][i]};
+    }
+}
+
+MILRT_INLINE vm vm_and(vm a, vm b)
+{
+    return (vm)(a & b);
+}
+
+MILRT_INLINE vm vm_or(vm a, vm b)
+{
+    return (vm)(a | b);
+}
+
+MILRT_INLINE vm vm_not(vm a)
+{
+    return (vm)~a;
+}
+
+MILRT_INLINE bool vm_any(vm a)
+{
+    return a != 0;
+}
+
+MILRT_INLINE bool vm_all(vm a)
+{
+    return a == 0xFFFF;
+}
+
+MILRT_INLINE vi vf_to_int(vf a)
+{
+    return vreinterpretq_u32_s32(vcvtq_s32_f32(a));
+}
+
+MILRT_INLINE vf vf_from_int(vi a)
+{
+    return vcvtq_f32_s32(vreinterpretq_s32_u32(a));
+}
+
+MILRT_INLINE vi vi_set(int32_t number)
+{
+    return vdupq_n_u32((uint32_t)number);
+}
+
+MILRT_INLINE vm vi_less(vi a, vi b)
+{
+    return vcmpltq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b));
+}
+
+MILRT_INLINE vm vi_equal(vi a, vi b)
+{
+    return vcmpeqq_u32(a, b);
+}
+
+MILRT_INLINE vi vi_select(vm mask, vi yes, vi no)
+{
+    return vpselq_u32(yes, no, mask);
+}
+
+#include "common.h"
+
+#endif
