@@ -84,6 +84,12 @@ bool path_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool path_is_listed(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
 const char *path_resolve(const char *path)
 {
     char *resolved = realpath(path, NULL);

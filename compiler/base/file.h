@@ -22,6 +22,9 @@ FileContents file_map(const char *path);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 
+/* Whether its folder lists it, be it only as a link to nothing. */
+bool path_is_listed(const char *path);
+
 /* The absolute path with no links, "." or ".." in it; NULL if nothing is there. */
 const char *path_resolve(const char *path);
 
