@@ -64,9 +64,8 @@ static Node *margin(Node *x, int axis, Size width, bool at_end, PadMode mode, No
         const Size edge = at_end ? size_plus(extent, -1) : size_of(0);
         return node_broadcast(node_slice_axis(x, axis, edge, size_of(1), 1), shape);
     }
-    double number = 0;
-    if (!filler || node_is_number(filler, &number)) {
-        return node_fill(x->graph, x->dtype, shape, number);
+    if (!filler) {
+        return node_fill(x->graph, x->dtype, shape, 0);
     }
     return node_broadcast(node_retype(filler, x->dtype), shape);
 }

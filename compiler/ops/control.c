@@ -134,24 +134,21 @@ static bool any_flexible(const MilVariableList *variables)
 /* What to restore once nodes have gone into a block that is not part of the graph. */
 typedef struct {
     Block *block;
-    Table size_names;
     NodeList contents;
 } Trial;
 
 static Trial trial_begin(const Op *op)
 {
     Graph *graph = op->graph;
-    const Trial trial = {graph->current, graph->size_names, state_contents(op->lowering->states)};
+    const Trial trial = {graph->current, state_contents(op->lowering->states)};
     graph->current = NEW(Block);
     graph->current->parent = trial.block;
-    graph->size_names = (Table){0};
     return trial;
 }
 
 static void trial_end(const Op *op, const Trial *trial)
 {
     op->graph->current = trial->block;
-    op->graph->size_names = trial->size_names;
     set_state_contents(op->lowering->states, trial->contents.items);
 }
 

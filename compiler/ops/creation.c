@@ -34,40 +34,12 @@ static void lower_fill_like(Op *op)
     op_return(op, node_broadcast(scalar_or(op, "value", 0), shape));
 }
 
-/* Whether a scalar is an integer, or a float made from a known one, as in cast(shape(x)). */
-static bool is_whole(Node *scalar, Size *size)
-{
-    double number = 0;
-    if (!dtype_is_float(scalar->dtype)) {
-        *size = node_to_sizes(scalar)[0];
-        return true;
-    }
-    if (node_is_number(scalar, &number)) {
-        const bool whole = fabs(number) <= INT32_MAX && number == floor(number);
-        *size = size_of(whole ? (int64_t)number : 0);
-        return whole;
-    }
-    Node *source = scalar;
-    while (source->kind == NODE_MAP &&
-           (source->as.op == OP_TO_FLOAT || source->as.op == OP_RETYPE ||
-            source->as.op == OP_ROUND_F16)) {
-        source = source->inputs.items[0];
-    }
-    const Size *known = dtype_is_float(source->dtype) ? NULL : node_known_sizes(source);
-    if (known) {
-        *size = *known;
-    }
-    return known != NULL;
-}
-
 static Size range_length(const Op *op, Node *start, Node *end, Node *step)
 {
-    Size first;
-    Size past;
-    Size stride;
-    if (is_whole(start, &first) && is_whole(end, &past) && is_whole(step, &stride)) {
-        const Size shortfall = size_div(size_sub(first, past), stride);
-        return size_sub(size_of(0), shortfall);
+    if (!dtype_is_float(start->dtype)) {
+        const Size first = node_to_sizes(start)[0];
+        const Size past = node_to_sizes(end)[0];
+        return size_div_up(size_sub(past, first), node_to_sizes(step)[0]);
     }
     double numbers[3];
     if (node_is_number(start, &numbers[0]) && node_is_number(end, &numbers[1]) &&
@@ -83,18 +55,13 @@ static Size range_length(const Op *op, Node *start, Node *end, Node *step)
     return node_to_sizes(node_cast(length, DTYPE_INT32))[0];
 }
 
-static bool is_number(const Node *node, double expected)
-{
-    double number = 0;
-    return node_is_number(node, &number) && number == expected;
-}
-
 static void lower_range_1d(Op *op)
 {
     Node *start = op_scalar(op, "start");
     Node *end = op_scalar(op, "end");
     Node *step = op_scalar(op, "step");
-    if (is_number(step, 0)) {
+    double stride = 0;
+    if (node_is_number(step, &stride) && stride == 0) {
         op_fail(op, "step", "the step is 0");
     }
     const Size length = op_extent(op, 0, size_max(range_length(op, start, end, step), size_of(0)));
@@ -102,12 +69,7 @@ static void lower_range_1d(Op *op)
     if (dtype_is_float(start->dtype)) {
         values = node_cast(values, DTYPE_FP32);
     }
-    if (!is_number(step, 1)) {
-        values = node_binary(OP_MUL, values, step);
-    }
-    if (!is_number(start, 0)) {
-        values = node_binary(OP_ADD, values, start);
-    }
+    values = node_binary(OP_ADD, node_binary(OP_MUL, values, step), start);
     op_return(op, node_retype(values, start->dtype));
 }
 

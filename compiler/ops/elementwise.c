@@ -51,10 +51,6 @@ static Node *plus_epsilon(const Op *op, double fallback_fp16, double fallback_fp
     const double fallback = x->dtype == DTYPE_FP16 ? fallback_fp16 : fallback_fp32;
     Node *epsilon = op_has(op, "epsilon") ? op_scalar(op, "epsilon")
                                           : node_number(op->graph, x->dtype, fallback);
-    double number = 0;
-    if (node_is_number(epsilon, &number) && number == 0) {
-        return x;
-    }
     return node_retype(node_binary(OP_ADD, x, epsilon), x->dtype);
 }
 
@@ -80,12 +76,7 @@ static void lower_rsqrt(Op *op)
 
 static Node *limited(const Op *op, Operator side, Node *x, const char *name)
 {
-    Node *limit = op_scalar(op, name);
-    double number = 0;
-    if (node_is_number(limit, &number) && number == (side == OP_MAX ? -INFINITY : INFINITY)) {
-        return x;
-    }
-    return node_retype(node_binary(side, x, limit), x->dtype);
+    return node_retype(node_binary(side, x, op_scalar(op, name)), x->dtype);
 }
 
 static void lower_clip(Op *op)
@@ -154,17 +145,6 @@ static void lower_mul(Op *op)
     Node *x = finite_factor(pair.x);
     Node *y = pair.y == pair.x ? x : finite_factor(pair.y);
     op_return(op, node_binary(OP_MUL, x, y));
-}
-
-static void lower_pow(Op *op)
-{
-    const Pair pair = operands(op);
-    double exponent = 0;
-    if (pair.y->shape.rank == 0 && node_is_number(pair.y, &exponent) && exponent == 2) {
-        op_return(op, node_binary(OP_MUL, pair.x, pair.x));
-    } else {
-        op_return(op, node_binary(OP_POW, pair.x, pair.y));
-    }
 }
 
 /* Floats give fp32, as a quotient rounded to fp16 could have another floor. */
@@ -249,7 +229,7 @@ static const OpRow rows[] = {
     {.name = "real_div", .parameters = two_numbers, .lower = lower_binary, .variant = OP_DIV},
     {.name = "floor_div", .parameters = two_numbers, .lower = lower_floor_div},
     {.name = "mod", .parameters = two_numbers, .lower = lower_mod},
-    {.name = "pow", .parameters = two_numbers, .lower = lower_pow},
+    {.name = "pow", .parameters = two_numbers, .lower = lower_binary, .variant = OP_POW},
     {.name = "maximum", .parameters = two_numbers, .lower = lower_binary, .variant = OP_MAX},
     {.name = "minimum", .parameters = two_numbers, .lower = lower_binary, .variant = OP_MIN},
     {.name = "equal", .parameters = two_numbers, .lower = lower_binary, .variant = OP_EQUAL},

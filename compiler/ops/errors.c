@@ -95,12 +95,7 @@ Node *op_with_shape(const Op *op, const char *name, Node *node, Shape shape)
     if (!fits) {
         op_fail(op, name, "%s must have the shape %s", op_describe(op, name), shape_string(&shape));
     }
-    for (int axis = 0; axis < shape.rank; axis++) {
-        if (!size_same(node->shape.dims[axis], shape.dims[axis])) {
-            node = node_with_extent(node, axis, shape.dims[axis]);
-        }
-    }
-    return node;
+    return node_with_shape(node, &shape);
 }
 
 void op_check_rank(const Op *op, int64_t rank)

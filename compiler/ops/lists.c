@@ -101,9 +101,7 @@ static void lower_list_write(Op *op)
     Node *slots = slots_for(op, list, row, index);
     const Size position = op_position(op, "index", index, size_of(1), slots->shape.dims[0]);
     Range ranges[MAX_RANK];
-    for (int axis = 0; axis < row->shape.rank; axis++) {
-        ranges[axis] = (Range){axis == 0 ? position : size_of(0), row->shape.dims[axis], 1};
-    }
+    ranges_along(&row->shape, 0, (Range){position, size_of(1), 1}, ranges);
     slots = node_update(slots, row, ranges);
     return_list(op, slots, length_after_write(op, list, position));
 }

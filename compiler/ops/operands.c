@@ -51,16 +51,6 @@ Value *op_value(const Op *op, const char *name)
 
 /* Tensors. */
 
-static bool is_in_scope(const Graph *graph, const Node *node)
-{
-    for (const Block *block = graph->current; block; block = block->parent) {
-        if (node->block == block) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static Node *constant_node(Graph *graph, const Value *value)
 {
     const MilValue *literal = value->literal;
@@ -77,7 +67,7 @@ Node *value_node(Graph *graph, Value *value)
         return NULL;
     }
     /* A constant may first have been used in a block that has since ended. */
-    if (value->literal && !(value->node && is_in_scope(graph, value->node))) {
+    if (value->literal && !(value->node && block_encloses(value->node->block, graph->current))) {
         value->node = constant_node(graph, value);
     }
     return value->node;

@@ -22,10 +22,10 @@ static void return_reshaped(Op *op, Node *x, Shape shape)
     op_return(op, node_reshape(x, shape));
 }
 
-/* Whether an entry of `shape` may be one of the codes 0 and -1, and not just a small size. */
+/* Whether an entry of `shape` may be one of the codes 0 and -1, and not some tensor's extent. */
 static bool may_be_code(Size entry)
 {
-    return size_is_constant(entry) || size_is_from_data(entry);
+    return size_is_constant(entry) || (size_is_from_data(entry) && size_lower(entry) < 0);
 }
 
 /* Replaces each 0 by the input's extent, with the axes matched from the right. */
@@ -84,7 +84,7 @@ static void lower_reshape(Op *op)
     Size *bounded = NEW_ARRAY(Size, rank);
     for (int axis = 0; axis < rank; axis++) {
         bounded[axis] = entries[axis];
-        if (size_is_from_data(entries[axis]) && size_upper(entries[axis]) > limit) {
+        if (!size_is_constant(entries[axis]) && may_be_code(entries[axis])) {
             bounded[axis] = graph_bound(op->graph, entries[axis], -1, limit, FAULT_SHAPE);
         }
     }
