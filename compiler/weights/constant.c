@@ -17,8 +17,7 @@ enum {
 
 const Node *constant_operand(const Node *node, int index, Walk *walk)
 {
-    const Node *input = node_is_view(node) ? node : node->inputs.items[index];
-    return walk_through(input, node->kind == NODE_MAP ? &node->shape : &input->shape, walk);
+    return walk_through(node_is_view(node) ? node : node->inputs.items[index], walk);
 }
 
 const char *constant_key(const Node *node)

@@ -123,7 +123,7 @@ static void name_node(Identities *identities, Node *node)
 const char *identity_of(Identities *identities, const Node *node)
 {
     Walk walk;
-    const Node *base = walk_through(node, &node->shape, &walk);
+    const Node *base = walk_through(node, &walk);
     const NodeList parts = constant_parts(base, &identities->seen);
     for (int i = 0; i < parts.count; i++) {
         name_node(identities, parts.items[i]);

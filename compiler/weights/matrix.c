@@ -20,7 +20,7 @@ static void find_base(MatrixSource *source, const Node *node)
 {
     for (;;) {
         Walk walk;
-        node = walk_through(node, &node->shape, &walk);
+        node = walk_through(node, &walk);
         if (source->walks.count == 0 || !walk_is_plain(&walk)) {
             LIST_PUSH(source->walks, duplicate(&walk, sizeof walk));
         }
@@ -183,7 +183,7 @@ static void find_tiles(Matrix *matrix, int split)
 {
     const MatrixSource *source = matrix->source;
     View view;
-    view_through(matrix->node, &view);
+    view_behind(matrix->node, &view);
     const MatrixWalks found = {walk_axes(&view, 0, split),
                                walk_axes(&view, split, view.shape.rank)};
     const MatrixWalks *walks = source->walks.count == 1 ? &found : NULL;

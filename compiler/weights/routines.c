@@ -1,7 +1,7 @@
 /* Finding the runtime's routines by name. */
 #include "weights/routines.h"
 
-#include "kernels/strips.h"
+#include "core/arrays.h"
 
 #include <assert.h>
 
@@ -29,10 +29,9 @@ static const Routine routines[] = {
 
 static const Routine *find_routine(const Node *map)
 {
-    const OperatorInfo *info = operator_info(map->as.op);
     const Node *last = map->inputs.items[map->inputs.count - 1];
-    const char *name = dtype_is_float(last->dtype) ? info->for_floats : info->for_integers;
-    name = name ? name : info->with_number;
+    const char *name = operator_routine(map->as.op, dtype_is_float(last->dtype));
+    name = name ? name : operator_info(map->as.op)->with_number;
     assert(name);
     int index = 0;
     while (!string_equal(routines[index].name, name)) {
@@ -47,9 +46,7 @@ void routine_apply(const Node *map, float *lanes, int32_t count)
     if (map->as.op == OP_RETYPE) {
         return;
     }
-    const milrt_run run = {.isa = MILRT_ISA_SCALAR};
-    milrt_strips strips = {.run = &run, .length = FOLD_LANES, .count = count};
-    strips.lanes = lanes;
+    const milrt_strips strips = milrt_scalar_strips(lanes, FOLD_LANES, count);
     const Routine *routine = find_routine(map);
     if (routine->unary) {
         routine->unary(&strips, 0, 0);

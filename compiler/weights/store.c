@@ -53,7 +53,7 @@ static void pack_tensor(const WeightItem *item, uint8_t *bytes)
 {
     const Dtype *dtype = item->recipe;
     Walk walk;
-    const Node *base = walk_through(item->node, &item->node->shape, &walk);
+    const Node *base = walk_through(item->node, &walk);
     const Elements elements = constant_evaluate(item->evaluator, base);
     elements_read_walk(elements, &walk, 0, constant_elements(&item->node->shape), *dtype, bytes);
 }

@@ -1,6 +1,8 @@
 /* Tiles are found by a sufficient condition, so an odd view may get smaller ones than it could. */
 #include "weights/tiles.h"
 
+#include "base/integer.h"
+
 #include <stdlib.h>
 
 /* A factor of either axis, with its stride made positive. */
@@ -16,16 +18,6 @@ typedef struct {
     int count;
     Move moves[MAX_WALK_FACTORS];
 } Moves;
-
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b != 0) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
 
 static void add_moves(Moves *moves, const Walk *walk, int64_t period, int64_t *steady)
 {
@@ -61,15 +53,16 @@ static void limit_moves(const Moves *moves, int64_t unit)
     int64_t cell = unit;
     for (int i = moves->count - 1; i >= 0 && !stays_in_cell(moves, i + 1, 0, cell); i--) {
         const Move *move = &moves->moves[i];
-        int64_t steps = common_divisor(move->extent, cell / common_divisor(cell, move->stride));
-        steps = common_divisor(steps, moves->lowest % cell / move->stride);
-        const int64_t smaller = common_divisor(cell, steps * move->stride);
+        int64_t steps = greatest_common_divisor(move->extent,
+                                                cell / greatest_common_divisor(cell, move->stride));
+        steps = greatest_common_divisor(steps, moves->lowest % cell / move->stride);
+        const int64_t smaller = greatest_common_divisor(cell, steps * move->stride);
         if (stays_in_cell(moves, i, (steps - 1) * move->stride, smaller)) {
             *move->steady = steps;
             return;
         }
         *move->steady = 1;
-        cell = common_divisor(cell, move->stride);
+        cell = greatest_common_divisor(cell, move->stride);
     }
 }
 
@@ -95,8 +88,9 @@ MatrixTile tile_within_blocks(const MatrixWalks *walks, const Blocks *blocks, Ma
         add_moves(&moves, &walks->rows, unit * blocks->axes[i].count, steady_rows);
         add_moves(&moves, &walks->depth, unit * blocks->axes[i].count, steady_depth);
         limit_moves(&moves, unit);
-        tile.rows = common_divisor(tile.rows, steady_extent(&walks->rows, steady_rows));
-        tile.depth = common_divisor(tile.depth, steady_extent(&walks->depth, steady_depth));
+        tile.rows = greatest_common_divisor(tile.rows, steady_extent(&walks->rows, steady_rows));
+        tile.depth =
+            greatest_common_divisor(tile.depth, steady_extent(&walks->depth, steady_depth));
     }
     return tile;
 }

@@ -24,42 +24,40 @@ static void add_outer_factor(Walk *walk, int64_t extent, int64_t stride)
     walk->factors[walk->count++] = (WalkFactor){extent, stride};
 }
 
-static void add_outer_axis(Walk *walk, const ViewAxis *axis)
-{
-    for (int i = axis->count - 1; i >= 0; i--) {
-        add_outer_factor(walk, axis->factors[i].extent.constant, axis->factors[i].stride.constant);
-    }
-}
-
 Walk walk_axes(const View *view, int first, int end)
 {
+    if (constant_elements(&view->shape) == 0) {
+        return (Walk){0};
+    }
     Walk walk = {.offset = view->offset.constant};
-    if (constant_elements(&view->shape) > 0) {
-        for (int axis = end - 1; axis >= first; axis--) {
-            add_outer_axis(&walk, &view->axes[axis]);
+    for (int axis = end - 1; axis >= first; axis--) {
+        for (int i = view->axes[axis].count - 1; i >= 0; i--) {
+            const Factor *factor = &view->axes[axis].factors[i];
+            add_outer_factor(&walk, factor->extent.constant, factor->stride.constant);
         }
     }
     return walk;
 }
 
-const Node *walk_through(const Node *node, const Shape *shape, Walk *walk)
+const Node *view_behind(const Node *node, View *view)
 {
-    View view;
-    const Node *base = view_through(node, &view);
-    assert(base != node || !node_is_view(node));
-    *walk = (Walk){0};
-    if (constant_elements(shape) == 0) {
+    const Node *base = view_through(node, view);
+    if (base != node || !node_is_view(node)) {
         return base;
     }
-    walk->offset = view.offset.constant;
-    for (int back = 1; back <= shape->rank; back++) {
-        const int axis = view.shape.rank - back;
-        if (axis >= 0 && view.shape.dims[axis].constant != 1) {
-            add_outer_axis(walk, &view.axes[axis]);
-        } else {
-            add_outer_factor(walk, shape->dims[shape->rank - back].constant, 0);
-        }
-    }
+    base = node->inputs.items[0];
+    *view = view_dense(NULL, &base->shape, NULL);
+    const bool applied = view_apply(view, node);
+    assert(applied && "any view applies to a dense tensor");
+    (void)applied;
+    return base;
+}
+
+const Node *walk_through(const Node *node, Walk *walk)
+{
+    View view;
+    const Node *base = view_behind(node, &view);
+    *walk = walk_axes(&view, 0, view.shape.rank);
     return base;
 }
 

@@ -35,9 +35,10 @@ int64_t constant_elements(const Shape *shape);
 /* Axes `first` up to `end`, in row-major order. */
 Walk walk_axes(const View *view, int first, int end);
 
-/* `node`, broadcast to `shape`, as a walk over the row-major elements of the node returned.
- * That is `node` itself only if it is not a view. */
-const Node *walk_through(const Node *node, const Shape *shape, Walk *walk);
+/* `node` as a view of, or a walk over, the row-major elements of the node returned. Unlike
+ * view_through, these always get behind a node that is a view. */
+const Node *view_behind(const Node *node, View *view);
+const Node *walk_through(const Node *node, Walk *walk);
 
 /* Whether it takes consecutive elements from the first. */
 bool walk_is_plain(const Walk *walk);
