@@ -42,4 +42,11 @@ typedef struct {
 #define MILRT_WINDOW_KERNELS(X) X(pool) X(depthwise)
 MILRT_WINDOW_KERNELS(MILRT_DECLARE_KERNEL)
 
+/* A worker's scratch is this many strips, or as many as the result's formula uses if that is more.
+ */
+enum {
+    MILRT_POOL_STRIPS = 2,
+    MILRT_DEPTHWISE_STRIPS = 3
+};
+
 #endif
