@@ -51,15 +51,26 @@ MILRT_INLINE void vf_store(float *to, vf a)
     vstrwq_f32(to, a);
 }
 
-/* An fp16 number lies in the low half of its lane. */
+/* VCVTB in place, with an fp16 number in the low half of each lane. It is spelled by its encoding
+ * because the assembler of binutils 2.40 doubles this instruction's register numbers. */
+#define MILRT_HELIUM_CONVERT(encoding, lanes)          \
+    __asm__(".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"         \
+            ".ifc %q0, q\\n\n"                         \
+            ".inst.w " #encoding " + \\n * 0x2002\n"   \
+            ".endif\n"                                 \
+            ".endr"                                    \
+            : "+w"(lanes))
+
 MILRT_INLINE vf helium_widen(vi halves)
 {
-    return vcvtbq_f32_f16(vreinterpretq_f16_u32(halves));
+    MILRT_HELIUM_CONVERT(0xFE3F0E01, halves);
+    return vf_from_bits(halves);
 }
 
 MILRT_INLINE vi helium_narrow(vf a)
 {
-    return vreinterpretq_u32_f16(vcvtbq_f16_f32(vreinterpretq_f16_f32(a), a));
+    MILRT_HELIUM_CONVERT(0xEE3F0E01, a);
+    return vf_bits(a);
 }
 
 MILRT_INLINE vf vf_load_f16(const milrt_f16 *from)
