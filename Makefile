@@ -99,9 +99,9 @@ test: $(BUILD)/milc $(BUILD)/milc-tests
 
 demo: $(BUILD)/milc
 	$(BUILD)/milc compile examples/digits/digits.mlmodelc -o $(BUILD)/demo --with-runtime
-	$(CC) $(CFLAGS) $(LDFLAGS) -I$(BUILD)/demo -o $(BUILD)/demo/digits \
-		$(BUILD)/demo/*.c examples/digits/main.c -lm
-	$(BUILD)/demo/digits
+	$(CC) $(CFLAGS) $(LDFLAGS) -I$(BUILD)/demo -o $(BUILD)/demo/read_digit \
+		$(BUILD)/demo/*.c examples/digits/read_digit.c -lm
+	$(BUILD)/demo/read_digit < examples/digits/drawings/seven.txt
 
 ROOT = $(DESTDIR)$(PREFIX)
 
