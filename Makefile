@@ -92,16 +92,16 @@ $(BUILD)/tests/%.o: tests/%.c $(BUILD)/flags.stamp
 		-DSOURCE_FOLDER="\"$$PWD\"" -DBUILD_FOLDER="\"$$(cd $(BUILD) && pwd)\""
 
 $(BUILD)/milc-tests: $(TEST_OBJECTS) $(BUILD)/libmilc.a $(BUILD)/libmilrt.a $(BUILD)/tests.stamp
-	@$(LINK)
+	@$(LINK) -ldl
 
 test: $(BUILD)/milc $(BUILD)/milc-tests
 	@$(BUILD)/milc-tests $(ONLY)
 
 demo: $(BUILD)/milc
 	$(BUILD)/milc compile examples/digits/digits.mlmodelc -o $(BUILD)/demo --with-runtime
-	$(CC) $(CFLAGS) $(LDFLAGS) -I$(BUILD)/demo -o $(BUILD)/demo/read_digit \
-		$(BUILD)/demo/*.c examples/digits/read_digit.c -lm
-	$(BUILD)/demo/read_digit < examples/digits/drawings/seven.txt
+	$(CC) $(CFLAGS) $(LDFLAGS) -I$(BUILD)/demo -o $(BUILD)/demo/digits \
+		$(BUILD)/demo/*.c examples/digits/main.c -lm
+	$(BUILD)/demo/digits
 
 ROOT = $(DESTDIR)$(PREFIX)
 
