@@ -3,6 +3,7 @@
 
 #include "base/diagnostic.h"
 #include "base/hash.h"
+#include "base/integer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -182,16 +183,6 @@ Size size_times(Size a, int64_t b)
     return b == 1 ? a : rescale(a, b, 1);
 }
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b != 0) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return llabs(a);
-}
-
 /* `a` as one term, with a sum wrapped in an atom after its common factor is taken out. */
 static SizeTerm as_term(Size a)
 {
@@ -203,7 +194,7 @@ static SizeTerm as_term(Size a)
     }
     int64_t factor = a.constant;
     for (int i = 0; i < a.sum->count; i++) {
-        factor = common_divisor(a.sum->terms[i].coefficient, factor);
+        factor = greatest_common_divisor(llabs(a.sum->terms[i].coefficient), llabs(factor));
     }
     factor = a.sum->terms[0].coefficient < 0 ? -factor : factor;
     const Size rest = rescale(a, 1, factor);

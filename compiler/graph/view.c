@@ -252,8 +252,9 @@ const Node *view_through(const Node *node, View *view)
     *view = view_dense(NULL, &source->shape, NULL);
     for (int i = path.count - 1; i >= 0; i--) {
         if (!view_apply(view, path.items[i])) {
-            source = path.items[i];
+            source = path.items[i]->inputs.items[0];
             *view = view_dense(NULL, &source->shape, NULL);
+            view_apply(view, path.items[i]);
         }
     }
     return source;

@@ -28,7 +28,8 @@ View view_dense(struct Buffer *buffer, const Shape *shape, const int *order);
 
 View view_transpose(const View *view, const int *permutation);
 
-/* These return false, and leave `view` alone, if only a copy can give the result. */
+/* These return false, and leave `view` alone, if only a copy can give the result.
+ * They never do for a row-major view. */
 bool view_reshape(View *view, const Shape *shape);
 bool view_slice(View *view, const Range *ranges);
 bool view_apply(View *view, const Node *view_node);
@@ -37,7 +38,7 @@ bool view_apply(View *view, const Node *view_node);
 View view_matrix(const View *view, int split);
 
 /* `node` as a view of the row-major elements of the node returned. That is the first node behind
- * it that is not a view, or else a view node that needs a copy. */
+ * it that is not a view, or else a view that must be copied before the next one can apply. */
 const Node *view_through(const Node *node, View *view);
 
 /* The offset that `index` adds along an axis whose factors are constant. */

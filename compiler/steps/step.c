@@ -22,6 +22,11 @@ Step *procedure_add_step(Procedure *procedure, StepKind kind)
     return step;
 }
 
+bool step_opens_block(const Step *step)
+{
+    return step->kind == STEP_LOOP || step->kind == STEP_IF || step->kind == STEP_IF_ABSENT;
+}
+
 static Field *add_field(Step *step, const char *name, FieldKind kind)
 {
     const Field field = {.name = name, .kind = kind};
@@ -71,6 +76,13 @@ void step_float(Step *step, const char *name, double value)
 void step_symbol(Step *step, const char *name, const char *symbol)
 {
     add_field(step, name, FIELD_SYMBOL)->as.symbol = symbol;
+}
+
+void step_routine(Step *step, const char *name, const char *routine)
+{
+    if (routine) {
+        step_symbol(step, name, string_format("milrt_%s", routine));
+    }
 }
 
 void step_view(Step *step, const char *name, const View *matrix, Access access)

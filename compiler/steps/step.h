@@ -21,10 +21,11 @@ typedef enum {
 typedef struct Buffer {
     BufferKind kind;
     Dtype dtype;
-    int64_t bytes;    /* at the upper bounds */
-    int feature;      /* of a state, input or output: its position among those */
-    WeightItem *item; /* of weights */
-    int id;           /* below Procedure.buffers.count */
+    int64_t bytes;           /* at the upper bounds */
+    int feature;             /* of a state, input or output: its position among those */
+    WeightItem *item;        /* of weights */
+    struct Buffer *stand_in; /* of an optional input: where its default lies if it is absent */
+    int id;                  /* below Procedure.buffers.count */
 
     /* Set by planning. */
     const char *name;
@@ -89,13 +90,12 @@ typedef struct {
 
 typedef enum {
     STEP_KERNEL,
-    STEP_READ_SIZE,  /* defines the variable `size` from its field */
-    STEP_WRITE_SIZE, /* stores `size` in its field */
-    STEP_REQUIRE,    /* returns `fault` unless `size` */
+    STEP_READ_SIZE, /* defines the variable `size` from its field */
+    STEP_REQUIRE,   /* returns `fault` unless `size` */
     STEP_LOOP,
     STEP_LEAVE_UNLESS, /* leaves the loop unless `size` */
     STEP_IF,           /* on `size` */
-    STEP_IF_ABSENT,    /* if the optional input `absent` is NULL, its field stands in for it */
+    STEP_IF_ABSENT,    /* if the optional input `absent` is NULL, its stand-in takes its place */
     STEP_ELSE,
     STEP_END,
 } StepKind;
@@ -141,6 +141,9 @@ typedef struct {
 Buffer *procedure_add_buffer(Procedure *procedure, BufferKind kind, Dtype dtype, int64_t bytes);
 Step *procedure_add_step(Procedure *procedure, StepKind kind);
 
+/* Whether a STEP_END closes it. */
+bool step_opens_block(const Step *step);
+
 /* A field of constant zero or false is left out, as C supplies it. Fields that share a prefix
  * up to a dot must follow each other. */
 void step_size(Step *step, const char *name, Size size);
@@ -149,6 +152,8 @@ void step_integer(Step *step, const char *name, int64_t value);
 void step_flag(Step *step, const char *name, bool value);
 void step_float(Step *step, const char *name, double value);
 void step_symbol(Step *step, const char *name, const char *symbol);
+/* A pointer to a strip routine, named without its prefix; NULL leaves the field out. */
+void step_routine(Step *step, const char *name, const char *routine);
 void step_view(Step *step, const char *name, const View *matrix, Access access);
 void step_formula(Step *step, const char *name, const Formula *formula);
 void step_weights(Step *step, const char *name, WeightItem *item);
