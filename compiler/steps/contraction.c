@@ -1,0 +1,233 @@
+/* Describing contractions and look-ups to the runtime: the kernel, the weights' format, how many
+ * lines are packed at once, and the memory that takes. */
+#include "steps/contraction.h"
+
+#include "weights/pack.h"
+
+#include "../../runtime/steps/contraction.h"
+#include "../../runtime/steps/sizes.h"
+
+enum {
+    /* Each chunk of tokens decodes the weights again, and has sums that should stay in L2. */
+    MOST_CHUNK_TOKENS = 256,
+    CHUNK_UNIT = 64,
+    MOST_CHUNK_BYTES = 12 << 20,
+
+    MOST_RESIDENT_ROWS = 512,
+    MOST_RESIDENT_BYTES = 4 << 20,
+
+    MOST_BYTES_IN_SCRATCH = 512 << 10, /* for a worker that packs batches of its own */
+    LANE_UNIT = 16,                    /* the widest vector */
+};
+
+typedef struct {
+    int64_t chunk;
+    bool holds_weights;
+    int64_t packed_bytes;
+} Blocking;
+
+static int64_t whole_units(int64_t count, int64_t unit)
+{
+    return (count + unit - 1) / unit * unit;
+}
+
+static int64_t packed_lines_bytes(int64_t lanes, int64_t depth, bool weights)
+{
+    return MILRT_PACKED_HEADER_BYTES +
+           lanes * milrt_blocks_in(depth) * milrt_lane_bytes(depth, weights);
+}
+
+static int64_t token_chunk(int64_t tokens, int64_t depth)
+{
+    int64_t chunk = MOST_CHUNK_TOKENS;
+    while (chunk > CHUNK_UNIT && packed_lines_bytes(chunk, depth, false) > MOST_CHUNK_BYTES) {
+        chunk -= CHUNK_UNIT;
+    }
+    return milrt_smaller(chunk, whole_units(tokens, LANE_UNIT));
+}
+
+/* Makes room for whichever way the kernel may take with sizes within their bounds. */
+static Blocking choose_blocking(const Contraction *contraction)
+{
+    const int64_t tokens = size_upper(contraction->tokens);
+    const int64_t fewest_tokens = size_lower(contraction->tokens);
+    const int64_t rows = size_upper(contraction->rows);
+    const int64_t depth = size_upper(contraction->depth);
+    Blocking blocking = {0};
+    if (fewest_tokens <= MILRT_FEW_TOKENS) {
+        const int64_t lines = milrt_few_lines((int32_t)milrt_smaller(tokens, MILRT_FEW_TOKENS));
+        blocking.packed_bytes = lines * milrt_blocks_in(depth) * MILRT_LINE_BYTES;
+    }
+    if (tokens <= MILRT_FEW_TOKENS) {
+        return blocking;
+    }
+    const int64_t lanes = whole_units(rows, LANE_UNIT);
+    blocking.holds_weights = rows <= MOST_RESIDENT_ROWS &&
+                             tokens / MILRT_RESIDENT_RATIO >= size_lower(contraction->rows) &&
+                             packed_lines_bytes(lanes, depth, true) <= MOST_RESIDENT_BYTES;
+    int64_t resident_tokens = tokens;
+    if (blocking.holds_weights) {
+        blocking.chunk = lanes;
+        blocking.packed_bytes =
+            milrt_larger(blocking.packed_bytes, packed_lines_bytes(lanes, depth, true));
+        resident_tokens = milrt_smaller(tokens, rows * MILRT_RESIDENT_RATIO - 1);
+    }
+    if (fewest_tokens <= resident_tokens) {
+        blocking.chunk = milrt_larger(blocking.chunk, token_chunk(resident_tokens, depth));
+        blocking.packed_bytes =
+            milrt_larger(blocking.packed_bytes, packed_lines_bytes(blocking.chunk, depth, false));
+    }
+    return blocking;
+}
+
+/* The buffer in which an earlier step left all these tokens packed, or NULL. */
+static Buffer *earlier_packing(const Contraction *contraction, const Blocking *blocking)
+{
+    const Step *earlier = contraction->same_input;
+    if (!earlier || blocking->holds_weights || !size_is(contraction->batches, 1) ||
+        size_upper(contraction->tokens) > blocking->chunk ||
+        step_find_field(earlier, "holds_weights")) {
+        return NULL;
+    }
+    const Field *rows = step_find_field(earlier, "rows");
+    const Field *packed = step_find_field(earlier, "packed");
+    const bool always_packs = rows && size_lower(rows->as.sizes[0]) > 0 && packed;
+    const bool fits = always_packs && packed->as.buffer->bytes >= blocking->packed_bytes;
+    return fits ? packed->as.buffer : NULL;
+}
+
+static void describe_blocking(Procedure *procedure, Step *step, const Contraction *contraction)
+{
+    const Blocking blocking = choose_blocking(contraction);
+    step_flag(step, "holds_weights", blocking.holds_weights);
+    step_integer(step, "chunk", blocking.chunk);
+    step->scratch_bytes += milrt_workspace_bytes((int32_t)blocking.chunk);
+
+    Buffer *earlier = earlier_packing(contraction, &blocking);
+    if (earlier) {
+        step_flag(step, "already_packed", true);
+        step_buffer(step, "packed", earlier, ACCESS_MODIFY);
+    } else if (size_upper(contraction->batches) > 1 &&
+               blocking.packed_bytes <= MOST_BYTES_IN_SCRATCH) {
+        step_flag(step, "packs_in_scratch", true);
+        step->scratch_bytes += blocking.packed_bytes;
+    } else {
+        Buffer *packed =
+            procedure_add_buffer(procedure, BUFFER_ARENA, DTYPE_UINT8, blocking.packed_bytes);
+        step_buffer(step, "packed", packed, ACCESS_WRITE);
+    }
+}
+
+/* The first type and the first arithmetic are zero, and are left to C. */
+static void describe_type(Step *step, const char *name, uint8_t type)
+{
+    static const char *const symbols[] = {
+        [MILRT_F16] = "MILRT_F16", [MILRT_I8] = "MILRT_I8", [MILRT_U8] = "MILRT_U8"};
+    if (type != MILRT_F32) {
+        step_symbol(step, name, symbols[type]);
+    }
+}
+
+static void describe_arithmetic(Step *step, const char *name, uint8_t arithmetic)
+{
+    if (arithmetic != MILRT_FLOATS) {
+        step_symbol(step, name, arithmetic == MILRT_WORDS ? "MILRT_WORDS" : "MILRT_BYTES");
+    }
+}
+
+static void describe_group(Step *step, const char *name, milrt_group group)
+{
+    if (group.rows != 0) {
+        step_sizes(step, name, (Size[]){size_of(group.rows), size_of(group.depth)}, 2);
+    }
+}
+
+static void describe_matrix(Step *step, const char *name, const PackedMatrix *matrix)
+{
+    const milrt_matrix *fields = &matrix->fields;
+    step_symbol(step, string_format("%s.format", name), matrix->format);
+    step_weights(step, string_format("%s.offset", name), matrix->item);
+    describe_type(step, string_format("%s.type", name), fields->type);
+    step_integer(step, string_format("%s.bits", name), fields->bits);
+    describe_group(step, string_format("%s.palette", name), fields->palette);
+    describe_group(step, string_format("%s.vector", name), fields->vector);
+    describe_group(step, string_format("%s.scale", name), fields->scale);
+    describe_type(step, string_format("%s.scale_type", name), fields->scale_type);
+    step_flag(step, string_format("%s.has_zero", name), fields->has_zero);
+    describe_type(step, string_format("%s.zero_type", name), fields->zero_type);
+    step_integer(step, string_format("%s.kept", name), fields->kept);
+    describe_arithmetic(step, string_format("%s.prepared_for", name), fields->prepared_for);
+    step->detail = matrix->item->format;
+}
+
+static int64_t strips_bytes(const Result *result, const Target *target)
+{
+    return milrt_larger(result->finish.strips, 1) * target_strip(target) * (int64_t)sizeof(float);
+}
+
+static int64_t count_operations(const Contraction *contraction)
+{
+    const double operations =
+        2.0 * (double)size_upper(contraction->batches) * (double)size_upper(contraction->tokens) *
+        (double)size_upper(contraction->rows) * (double)size_upper(contraction->depth);
+    return operations < 0x1p62 ? (int64_t)operations : INT64_C(1) << 62;
+}
+
+void describe_contraction(Procedure *procedure, Step *step, const Contraction *contraction,
+                          WeightStore *store)
+{
+    const Target *target = &store->options->target;
+    step->kernel = target->microcontroller ? "contract_small" : "contract";
+    step->operations = count_operations(contraction);
+    step_size(step, "batches", contraction->batches);
+    step_size(step, "tokens", contraction->tokens);
+    step_size(step, "rows", contraction->rows);
+    step_size(step, "depth", contraction->depth);
+    if (contraction->window) {
+        step_flag(step, "has_window", true);
+        step_window(step, contraction->window, contraction->window_input);
+    }
+    step_view(step, "input", &contraction->input, ACCESS_READ);
+    if (contraction->stored_weights) {
+        const PackedMatrix *matrix = pack_matrix(store, contraction->stored_weights);
+        describe_matrix(step, "weights", matrix);
+        if (!contraction->needs_floats) {
+            describe_arithmetic(step, "arithmetic", matrix->fields.prepared_for);
+        }
+    } else {
+        step_symbol(step, "weights.format", "milrt_computed");
+        step_view(step, "weights.view", &contraction->computed_weights, ACCESS_READ);
+    }
+    if (contraction->bias) {
+        step_flag(step, "has_bias", true);
+        step_view(step, "bias", contraction->bias, ACCESS_READ);
+    }
+    step_result(step, &contraction->result);
+
+    step->scratch_bytes = strips_bytes(&contraction->result, target);
+    if (target->microcontroller) {
+        step->scratch_bytes += MILRT_SMALL_SCRATCH_BYTES;
+    } else {
+        describe_blocking(procedure, step, contraction);
+    }
+}
+
+void describe_lookup(Step *step, const Node *table, const View *indices, const Result *result,
+                     WeightStore *store)
+{
+    const PackedMatrix *matrix = pack_matrix(store, table);
+    const Size table_rows = size_of(matrix->source.rows);
+    step->kernel = "look_up";
+    step_size(step, "rows", indices ? indices->shape.dims[0] : table_rows);
+    step_integer(step, "columns", matrix->source.depth);
+    step_size(step, "table_rows", table_rows);
+    step_flag(step, "gives_integers", !dtype_is_float(table->dtype));
+    describe_matrix(step, "table", matrix);
+    if (indices) {
+        step_flag(step, "has_indices", true);
+        step_view(step, "indices", indices, ACCESS_READ);
+        step->can_fault = true;
+    }
+    step_result(step, result);
+    step->scratch_bytes = strips_bytes(result, &store->options->target);
+}

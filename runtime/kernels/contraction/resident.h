@@ -1,0 +1,230 @@
+/* The resident side of a contraction of many tokens: the lines, tokens or rows of weights, that
+ * are packed once into the lanes of vectors. A slot holds one block of up to TILE_LANES lines. */
+#ifndef MILRT_KERNELS_CONTRACTION_RESIDENT_H
+#define MILRT_KERNELS_CONTRACTION_RESIDENT_H
+
+#include "job.h"
+#include "tile.h"
+
+typedef struct {
+    batch_job batch;
+    bool weights_resident;
+    int32_t first_lane; /* the resident lines */
+    int32_t lanes;
+    int32_t padded_lanes;
+    ptrdiff_t lane_bytes;
+    int32_t lines; /* the streamed ones */
+    int32_t span;
+} many_job;
+
+/* The channels in which some token of a slot has an outlier. */
+typedef struct {
+    uint8_t arithmetic;
+    uint8_t outliers;
+    uint8_t channels[MOST_OUTLIERS];
+} slot_header;
+
+/* Tokens are floats, or else integers followed by their outliers, a row of lanes for each channel.
+ * Weights in integers are followed by the same in floats. */
+typedef struct {
+    slot_header *header;
+    float *scales;
+    int32_t *crosses;
+    float *integers;
+    float *outliers;
+    float *floats;
+    int32_t width; /* in lanes: whole vectors */
+} packed_slot;
+
+static inline packed_slot slot_at(const many_job *job, int32_t block, int32_t lane)
+{
+    char *start = job->batch.packed + MILRT_PACKED_HEADER_BYTES +
+                  ((ptrdiff_t)block * job->padded_lanes + lane) * job->lane_bytes;
+    packed_slot slot;
+    slot.width = smaller_of(job->padded_lanes - lane, TILE_LANES);
+    slot.header = (void *)start;
+    slot.integers = (void *)(start + MILRT_LANE_HEADER_BYTES * slot.width);
+    slot.crosses = (int32_t *)(void *)(slot.integers - slot.width);
+    slot.scales = slot.integers - 2 * slot.width;
+    const int32_t depth = smaller_of(rounded_up(job->batch.step->depth, MILRT_RUN), MILRT_BLOCK);
+    slot.outliers = slot.integers + depth / 2 * slot.width;
+    slot.floats = job->weights_resident ? slot.outliers : slot.integers;
+    return slot;
+}
+
+static inline int32_t block_depth(const many_job *job, int32_t block)
+{
+    return smaller_of(job->batch.step->depth - block * MILRT_BLOCK, MILRT_BLOCK);
+}
+
+/* Empties lines `first` up to `end`, so that a tile may run over them. */
+static inline void clear_lines(const line_blocks *blocks, milrt_arithmetic arithmetic,
+                               int32_t first, int32_t end, int32_t count)
+{
+    for (int32_t i = first; i < end; i++) {
+        if (arithmetic == MILRT_FLOATS) {
+            clear_floats(blocks->floats[i], count);
+            continue;
+        }
+        for (int32_t k = 0; k < count; k += 2 * MILRT_LANES) {
+            vi_store(blocks->integers[i] + k, vi_set(0));
+        }
+        blocks->summaries[i].scale = 0.0F;
+        blocks->summaries[i].cross = 0;
+        blocks->summaries[i].outliers = 0;
+    }
+}
+
+/* Turns the first units of MILRT_LANES lines into one vector of a slot. */
+static void transpose_units(const char *lines, ptrdiff_t line_bytes, int32_t units, float *to,
+                            ptrdiff_t width)
+{
+    for (ptrdiff_t unit = 0; unit < units; unit += MILRT_LANES) {
+        vf square[MILRT_LANES];
+        MILRT_UNROLL
+        for (int i = 0; i < MILRT_LANES; i++) {
+            square[i] = vf_from_bits(vi_load(lines + i * line_bytes + 4 * unit));
+        }
+        vf_transpose(square);
+        MILRT_UNROLL
+        for (int i = 0; i < MILRT_LANES; i++) {
+            vi_store(to + (unit + i) * width, vf_bits(square[i]));
+        }
+    }
+}
+
+/* The lines of one vector of a slot, and the block. */
+static inline milrt_tile vector_tile(const many_job *job, int32_t block, int32_t lane)
+{
+    const milrt_tile tile = {job->first_lane + lane, block * MILRT_BLOCK,
+                             smaller_of(job->lanes - lane, MILRT_LANES), block_depth(job, block)};
+    return tile;
+}
+
+static void pack_floats(const many_job *job, const line_blocks *panel, int32_t block, int32_t lane)
+{
+    const packed_slot slot = slot_at(job, block, lane);
+    for (int32_t at = 0; at < slot.width; at += MILRT_LANES) {
+        const milrt_tile tile = vector_tile(job, block, lane + at);
+        read_floats(&job->batch, job->weights_resident, tile, panel->floats);
+        clear_lines(panel, MILRT_FLOATS, tile.rows, MILRT_LANES, tile.columns);
+        transpose_units((const char *)panel->floats, sizeof *panel->floats, tile.columns,
+                        slot.floats + at, slot.width);
+    }
+}
+
+#if MILRT_HAS_DOTS
+
+/* Reads up to a panel of lines as integers, with whatever floats that takes in the panel's.
+ * Returns false if tokens have to stay floats. */
+static bool read_integers(const batch_job *job, bool weights, milrt_tile tile,
+                          const line_blocks *panel)
+{
+    const int32_t depth = integer_depth(job->arithmetic, tile.columns);
+    if (weights && job->weights->integers) {
+        job->weights->integers(job->weights, weights_tile(job, tile), job->arithmetic, panel);
+        for (int32_t i = 0; i < tile.rows; i++) {
+            panel->summaries[i].outliers = 0;
+            if (job->arithmetic == MILRT_WORDS) {
+                panel->summaries[i].cross = cross_term(panel->integers[i], depth);
+            }
+        }
+        return true;
+    }
+    for (int32_t i = 0; i < tile.rows; i += ROUNDED_LINES) {
+        const milrt_tile part = {tile.row + i, tile.column,
+                                 smaller_of(tile.rows - i, ROUNDED_LINES), tile.columns};
+        const line_blocks blocks = {panel->floats, panel->integers + i, panel->summaries + i};
+        read_floats(job, weights, part, blocks.floats);
+        if (!round_lines(weights, job->arithmetic, &blocks, part.rows, tile.columns, depth)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Returns false if the slot has no room for the lane's channels. */
+static bool pack_outliers(const packed_slot *slot, int32_t lane, const line_summary *summary)
+{
+    slot_header *header = slot->header;
+    for (int32_t i = 0; i < summary->outliers; i++) {
+        int32_t place = 0;
+        while (place < header->outliers && header->channels[place] != summary->channels[i]) {
+            place++;
+        }
+        if (place == MOST_OUTLIERS) {
+            return false;
+        }
+        float *values = slot->outliers + place * slot->width;
+        if (place == header->outliers) {
+            header->channels[header->outliers++] = summary->channels[i];
+            clear_floats(values, slot->width);
+        }
+        values[lane] = summary->values[i];
+    }
+    return true;
+}
+
+static bool pack_integers(const many_job *job, const line_blocks *panel, int32_t block,
+                          int32_t lane)
+{
+    const milrt_arithmetic arithmetic = job->batch.arithmetic;
+    const packed_slot slot = slot_at(job, block, lane);
+    const int32_t depth = integer_depth(arithmetic, block_depth(job, block));
+    for (int32_t at = 0; at < slot.width; at += MILRT_LANES) {
+        const milrt_tile tile = vector_tile(job, block, lane + at);
+        if (!read_integers(&job->batch, job->weights_resident, tile, panel)) {
+            return false;
+        }
+        clear_lines(panel, arithmetic, tile.rows, MILRT_LANES, depth);
+        for (int32_t i = 0; i < MILRT_LANES; i++) {
+            slot.scales[at + i] = panel->summaries[i].scale;
+            slot.crosses[at + i] = panel->summaries[i].cross;
+            if (!pack_outliers(&slot, at + i, &panel->summaries[i])) {
+                return false;
+            }
+        }
+        transpose_units((const char *)panel->integers, sizeof *panel->integers,
+                        depth / (arithmetic == MILRT_WORDS ? 2 : 4), slot.integers + at,
+                        slot.width);
+    }
+    return true;
+}
+
+#endif
+
+static void pack_slot(const void *shared, int32_t item, int worker)
+{
+    const many_job *job = shared;
+    const workspace space = workspace_of(job->batch.run, job->batch.step, worker);
+    const int32_t slots = pieces_of(job->lanes, TILE_LANES);
+    const int32_t block = item / slots;
+    const int32_t lane = item % slots * TILE_LANES;
+    slot_header *header = slot_at(job, block, lane).header;
+    header->arithmetic = MILRT_FLOATS;
+    header->outliers = 0;
+#if MILRT_HAS_DOTS
+    if (job->batch.arithmetic != MILRT_FLOATS && pack_integers(job, &space.panel, block, lane)) {
+        header->arithmetic = (uint8_t)job->batch.arithmetic;
+    }
+#endif
+    if (header->arithmetic == MILRT_FLOATS || job->weights_resident) {
+        header->outliers = 0;
+        pack_floats(job, &space.panel, block, lane);
+    }
+}
+
+/* The first byte tells a later step with the same input how it was packed. */
+static void pack_resident(const many_job *job)
+{
+    const milrt_contract_step *step = job->batch.step;
+    uint8_t *packed_as = (uint8_t *)job->batch.packed;
+    if (step->already_packed && *packed_as == job->batch.arithmetic) {
+        return;
+    }
+    *packed_as = (uint8_t)job->batch.arithmetic;
+    const int32_t slots = (int32_t)milrt_blocks_in(step->depth) * pieces_of(job->lanes, TILE_LANES);
+    run_items(job->batch.run, pack_slot, job, slots, (uint64_t)job->lanes * (uint64_t)step->depth);
+}
+
+#endif

@@ -1,0 +1,232 @@
+/* Rounding one block of a line to words or bytes. NUMBERS.md explains the limits and the guard. */
+#ifndef MILRT_KERNELS_CONTRACTION_ROUNDING_H
+#define MILRT_KERNELS_CONTRACTION_ROUNDING_H
+
+#include "decoder.h"
+
+#if MILRT_HAS_DOTS
+
+enum {
+    VECTOR_BYTES = 4 * MILRT_LANES,
+    VECTOR_WORDS = 2 * MILRT_LANES,
+    RUN_PARTS = MILRT_RUN / VECTOR_BYTES,
+
+    /* The guard, in steps of a block's scale. */
+    GUARD_CLIP = 2048,
+    GUARD_MEAN = 320,
+    GUARD_SMALL = 256
+};
+
+/* Beyond these, squares and products of scales could leave the range of floats. */
+#define LARGEST_ROUNDED 1e15F
+#define SMALLEST_ROUNDED 1e-15F
+
+MILRT_INLINE vi vw_set(int32_t word)
+{
+    return vi_set((int32_t)((uint32_t)(uint16_t)word * 0x00010001U));
+}
+
+/* Unsigned weights, as vb_dot takes them. */
+MILRT_INLINE vi flip_bytes(vi weights)
+{
+    return weights ^ MILRT_BYTE_FLIP * 0x01010101U;
+}
+
+/* The depth that a block of `count` elements has as integers. */
+static inline int32_t integer_depth(milrt_arithmetic arithmetic, int32_t count)
+{
+    return rounded_up(count, arithmetic == MILRT_WORDS ? 2 * VECTOR_WORDS : MILRT_RUN);
+}
+
+typedef struct {
+    float largest;
+    float step; /* between words; 0 if they cannot stand for the block, or it is all zeros */
+} block_size;
+
+MILRT_INLINE block_size measure_block(const float *floats, int32_t depth)
+{
+    vf squares[4] = {vf_zero(), vf_zero(), vf_zero(), vf_zero()};
+    vf largest[2] = {vf_zero(), vf_zero()};
+    for (int32_t k = 0; k < depth; k += 4 * MILRT_LANES) {
+        MILRT_UNROLL
+        for (int i = 0; i < 4; i++) {
+            const vf a = vf_load(floats + k + i * MILRT_LANES);
+            squares[i] = vf_fma(a, a, squares[i]);
+            largest[i % 2] = vf_max(largest[i % 2], vf_abs(a));
+        }
+    }
+    const vf total = vf_add(vf_add(squares[0], squares[1]), vf_add(squares[2], squares[3]));
+    const float norm = vf_largest(vf_sqrt(vf_set(vf_sum(total))));
+    block_size size = {vf_largest(vf_max(largest[0], largest[1])), 0.0F};
+    if (!(norm < LARGEST_ROUNDED)) {
+        size.largest = LARGEST_ROUNDED;
+    } else if (size.largest > SMALLEST_ROUNDED) {
+        const float for_norm = norm * (1.0F / MILRT_WORD_NORM);
+        const float for_limit = size.largest * (1.0F / MILRT_WORD_LIMIT);
+        size.step = for_norm > for_limit ? for_norm : for_limit;
+    }
+    return size;
+}
+
+/* Returns the sum of the words' magnitudes, each clipped to GUARD_CLIP, if `guarded`. */
+MILRT_INLINE int32_t round_block(const float *floats, int32_t depth, float step, bool guarded,
+                                 int16_t *words)
+{
+    const vf gain = vf_set(step > 0.0F ? 1.0F / step : 0.0F);
+    vi magnitudes = vi_set(0);
+    for (int32_t k = 0; k < depth; k += VECTOR_WORDS) {
+        const vf first = vf_mul(vf_load(floats + k), gain);
+        const vi rounded = vw_round(first, vf_mul(vf_load(floats + k + MILRT_LANES), gain));
+        vi_store(words + k, rounded);
+        if (guarded) {
+            const vi clipped = vw_clipped_magnitude(rounded, vw_set(GUARD_CLIP));
+            magnitudes = vw_dot(magnitudes, clipped, vw_set(1));
+        }
+    }
+    return guarded ? vi_sum(magnitudes) : 0;
+}
+
+/* Whether most of the elements that are not zero span many steps. */
+static inline bool is_mostly_fine(const float *floats, int32_t depth, float step)
+{
+    const vf small = vf_set(step * GUARD_SMALL);
+    vi balance = vi_set(0);
+    for (int32_t k = 0; k < depth; k += MILRT_LANES) {
+        const vf magnitude = vf_abs(vf_load(floats + k));
+        const vi vote = vi_select(vf_less(magnitude, small), vi_set(-1), vi_set(1));
+        balance += vi_select(vf_equal(magnitude, vf_zero()), vi_set(0), vote);
+    }
+    return vi_sum(balance) > 0;
+}
+
+/* Moves the elements above `limit` from the floats to the summary, if they fit there. */
+static inline bool peel_outliers(float *floats, int32_t depth, float limit, line_summary *summary)
+{
+    for (int32_t k = 0; k < depth; k += MILRT_LANES) {
+        if (!vm_any(vf_less(vf_set(limit), vf_abs(vf_load(floats + k))))) {
+            continue;
+        }
+        for (int32_t i = k; i < k + MILRT_LANES; i++) {
+            if (floats[i] <= limit && floats[i] >= -limit) {
+                continue;
+            }
+            if (summary->outliers == MOST_OUTLIERS) {
+                return false;
+            }
+            summary->channels[summary->outliers] = (uint8_t)i;
+            summary->values[summary->outliers++] = floats[i];
+            floats[i] = 0.0F;
+        }
+    }
+    return true;
+}
+
+/* Minus the products that Winograd's identity adds: of each word with the one half a block on. */
+MILRT_INLINE int32_t cross_term(const int16_t *words, int32_t depth)
+{
+    const ptrdiff_t half = depth / 2;
+    vi sum = vi_set(0);
+    for (ptrdiff_t k = 0; k < half; k += VECTOR_WORDS) {
+        sum = vw_dot(sum, vi_load(words + k), vi_load(words + half + k));
+    }
+    return -vi_sum(sum);
+}
+
+/* Turns words into bytes in their place, in the order of a run's positions. */
+static inline void narrow_block(int16_t *words, int32_t depth, block_size size, bool weights,
+                                line_summary *summary)
+{
+    const float largest = size.step > 0.0F ? size.largest / size.step + 1.0F : MILRT_WORD_LIMIT;
+    const float reach = weights || size.step == 0.0F ? largest : words_reach(words, depth, largest);
+    const int32_t factor = (int32_t)(32768.0F * MILRT_BYTE_LIMIT / reach);
+    vi sum = vi_set(0);
+    for (int32_t k = 0; k < depth; k += MILRT_RUN) {
+        vi bytes[RUN_PARTS];
+        MILRT_UNROLL
+        for (int part = 0; part < RUN_PARTS; part++) {
+            const int16_t *first = words + k + part * VECTOR_WORDS;
+            const vi low = vw_scale(vi_load(first), vw_set(factor));
+            const vi high = vw_scale(vi_load(first + MILRT_RUN / 2), vw_set(factor));
+            sum = vw_dot(sum, vw_add(low, high), vw_set(1));
+            bytes[part] = vb_narrow(low, high);
+        }
+        MILRT_UNROLL
+        for (int part = 0; part < RUN_PARTS; part++) {
+            vi_store((char *)words + k + part * VECTOR_BYTES,
+                     weights ? flip_bytes(bytes[part] ^ 0x80808080U) : bytes[part]);
+        }
+    }
+    summary->scale *= 32768.0F / (float)factor;
+    summary->cross = weights ? MILRT_BYTE_FLIP - MILRT_BYTE_ZERO : vi_sum(sum);
+}
+
+static inline void finish_block(milrt_arithmetic arithmetic, int16_t *words, int32_t depth,
+                                block_size size, bool weights, line_summary *summary)
+{
+    summary->scale = size.step;
+    if (arithmetic == MILRT_WORDS) {
+        summary->cross = cross_term(words, depth);
+    } else {
+        narrow_block(words, depth, size, weights, summary);
+    }
+}
+
+/* Rounds again, with fewer of the largest elements each time, until the guard is content. */
+MILRT_NOINLINE bool round_uneven_block(float *floats, int32_t depth, block_size *size,
+                                       int16_t *words, line_summary *summary)
+{
+    while (size->largest > 0.0F) {
+        if (size->step == 0.0F) {
+            return false;
+        }
+        if (is_mostly_fine(floats, depth, size->step)) {
+            return true;
+        }
+        if (!peel_outliers(floats, depth, 0.5F * size->largest, summary)) {
+            return false;
+        }
+        *size = measure_block(floats, depth);
+        if (round_block(floats, depth, size->step, true, words) >= GUARD_MEAN * MILRT_BLOCK) {
+            return true;
+        }
+    }
+    return true;
+}
+
+/* Rounds the `count` floats of up to ROUNDED_LINES lines to `depth` integers each, and spoils the
+ * floats. Returns false if some token's integers would be too inexact. Weights are not guarded
+ * here, but when they are packed. */
+MILRT_INLINE bool round_lines_as(bool weights, milrt_arithmetic arithmetic, line_blocks blocks,
+                                 int32_t lines, int32_t count, int32_t depth)
+{
+    block_size sizes[ROUNDED_LINES];
+    for (int32_t i = 0; i < lines; i++) {
+        clear_floats(blocks.floats[i] + count, depth - count);
+        sizes[i] = measure_block(blocks.floats[i], depth);
+    }
+    const int32_t enough = GUARD_MEAN * larger_of(count, MILRT_BLOCK / 2);
+    for (int32_t i = 0; i < lines; i++) {
+        float *floats = blocks.floats[i];
+        int16_t *words = blocks.integers[i];
+        line_summary *summary = &blocks.summaries[i];
+        summary->outliers = 0;
+        const int32_t magnitudes = round_block(floats, depth, sizes[i].step, !weights, words);
+        if (!weights && (magnitudes < enough || sizes[i].step == 0.0F) &&
+            !round_uneven_block(floats, depth, &sizes[i], words, summary)) {
+            return false;
+        }
+        finish_block(arithmetic, words, depth, sizes[i], weights, summary);
+    }
+    return true;
+}
+
+MILRT_NOINLINE bool round_lines(bool weights, milrt_arithmetic arithmetic,
+                                const line_blocks *blocks, int32_t lines, int32_t count,
+                                int32_t depth)
+{
+    return weights ? round_lines_as(true, arithmetic, *blocks, lines, count, depth)
+                   : round_lines_as(false, arithmetic, *blocks, lines, count, depth);
+}
+
+#endif
+#endif

@@ -1,0 +1,31 @@
+/* The contraction's choices between speed and speed. steps/contraction.h and
+ * compiler/steps/contraction.c have those that also shape its scratch. */
+#ifndef MILRT_KERNELS_CONTRACTION_TUNING_H
+#define MILRT_KERNELS_CONTRACTION_TUNING_H
+
+#include "../../isa/dots.h"
+#include "../../steps/contraction.h"
+
+/* Elsewhere weights are decoded into memory, which takes less code. */
+#define DECODES_IN_REGISTERS (MILRT_LANES > 1 && MILRT_REGISTERS >= 16)
+
+enum {
+    /* A tile: lines that are broadcast, times vectors of packed lanes. */
+    TILE_LINES = 4,
+    TILE_VECTORS = MILRT_REGISTERS == 32 || MILRT_LANES == 1 ? 4 : 2,
+    TILE_LANES = TILE_VECTORS * MILRT_LANES,
+    ROUNDED_LINES = 8, /* held as floats at once on their way to integers */
+
+    MANY_ITEMS_PER_THREAD = 16,
+    FEW_ITEMS_PER_THREAD = 4,
+    FEW_PIECE_ROWS = 32,       /* meet all the tokens before the next are read */
+    FEW_SLAB_BYTES = 16384,    /* of packed tokens, which stay in L1 meanwhile */
+    FEW_PREFETCH_BYTES = 4096, /* how far ahead weights are fetched */
+
+    /* Below these, rounding to integers costs more than it gains. */
+    INTEGER_ROWS = 32,
+    INTEGER_DEPTH = 4 * MILRT_LANES,
+    REQUANTIZED_TOKENS = 24 /* for weights that have to be rounded too */
+};
+
+#endif
