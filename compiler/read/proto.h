@@ -15,9 +15,9 @@ enum {
 const char *proto_name(Wire message, int number);
 
 Stage *proto_model(Source *source, Wire model, int depth);
-Description *proto_description(Wire description);
+Description *proto_description(Wire message);
 MilFunctionList proto_program(Source *source, Wire program);
-const MilType *proto_type(Wire type, int depth);
-const MilValue *proto_value(Source *source, Wire value, int depth);
+const MilType *proto_type(Wire message, int depth);
+const MilValue *proto_value(Source *source, Wire message, int depth);
 
 #endif

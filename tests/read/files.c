@@ -89,6 +89,23 @@ TEST(a_blob_must_match_its_value)
     }
 }
 
+TEST(a_blob_may_lie_past_four_gibibytes)
+{
+    const int64_t far = INT64_C(5) << 30;
+    if (sizeof(size_t) < sizeof far) {
+        test_skip("this host cannot map such a file");
+    }
+    write_usual_program("m/model.mil");
+    const Text weights = usual_weights();
+    element_set_integer(DTYPE_UINT64, weights.bytes + 64, 2, far);
+    fixture_write_bytes("m/weights/weight.bin", weights);
+    FILE *file = fopen("m/weights/weight.bin", "r+b");
+    CHECK(file);
+    CHECK(fseeko(file, (off_t)far, SEEK_SET) == 0 && fputs("\x54\x06", file) >= 0);
+    CHECK(fclose(file) == 0);
+    CHECK_STRING(weights_of("m"), "uint4[3](4 5 6)");
+}
+
 TEST(no_stated_path_leaves_the_model)
 {
     fixture_write_bytes("outside", usual_weights());
