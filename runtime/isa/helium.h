@@ -53,12 +53,12 @@ MILRT_INLINE void vf_store(float *to, vf a)
 
 /* VCVTB in place, with an fp16 number in the low half of each lane. It is spelled by its encoding
  * because the assembler of binutils 2.40 doubles this instruction's register numbers. */
-#define MILRT_HELIUM_CONVERT(encoding, lanes)          \
-    __asm__(".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"         \
-            ".ifc %q0, q\\n\n"                         \
-            ".inst.w " #encoding " + \\n * 0x2002\n"   \
-            ".endif\n"                                 \
-            ".endr"                                    \
+#define MILRT_HELIUM_CONVERT(encoding, lanes)        \
+    __asm__(".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"       \
+            ".ifc %q0, q\\n\n"                       \
+            ".inst.w " #encoding " + \\n * 0x2002\n" \
+            ".endif\n"                               \
+            ".endr"                                  \
             : "+w"(lanes))
 
 MILRT_INLINE vf helium_widen(vi halves)

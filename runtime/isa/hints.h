@@ -19,11 +19,18 @@
 #endif
 
 #if defined(__clang__)
-#define MILRT_UNROLL _Pragma("unroll")
+#define MILRT_UNROLL _Pragma("clang loop unroll(full)")
 #elif defined(__GNUC__)
 #define MILRT_UNROLL _Pragma("GCC unroll 32")
 #else
 #define MILRT_UNROLL
+#endif
+
+/* For a short loop of any count. clang needs no telling. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__OPTIMIZE_SIZE__)
+#define MILRT_UNROLL_SOME _Pragma("GCC unroll 2")
+#else
+#define MILRT_UNROLL_SOME
 #endif
 
 /* A 32-bit lane of either kind, seen as an integer. */

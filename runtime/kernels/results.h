@@ -9,12 +9,9 @@ static inline void move_strips_tile(const milrt_strips *s, const milrt_view *vie
                                     const milrt_tile *tile, float *lanes, ptrdiff_t pitch,
                                     bool storing)
 {
-    milrt_view swapped;
-    if (s->transposed) {
-        swapped = view_transposed(view);
-        view = &swapped;
-    }
-    move_tile(s->run, view, tile, lanes, pitch, storing);
+    const milrt_axis *rows = s->transposed ? &view->columns : &view->rows;
+    const milrt_axis *columns = s->transposed ? &view->rows : &view->columns;
+    move_tile(&(tile_move){s->run, view, rows, columns, tile, lanes, pitch, storing});
 }
 
 /* Routines run over whole vectors, and stale lanes may be subnormal, which some CPUs are slow at.

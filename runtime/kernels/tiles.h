@@ -71,12 +71,14 @@ static inline void store_integer(uint8_t type, void *to, int32_t number)
     }
 }
 
+/* Whether to have fast paths for the rarer layouts, which would not earn their flash on Helium. */
+#define MILRT_RARE_FAST_PATHS (MILRT_LANES > 1 && MILRT_REGISTERS > 8)
+
 #if MILRT_LANES > 1
 #include "tiles_by_vectors.h"
 #endif
 
-static inline void load_row(uint8_t type, const char *from, ptrdiff_t step, float *to,
-                            int32_t count)
+MILRT_INLINE void load_row(uint8_t type, const char *from, ptrdiff_t step, float *to, int32_t count)
 {
     if (type == MILRT_F16) {
         for (int32_t i = 0; i < count; i++) {
@@ -93,8 +95,8 @@ static inline void load_row(uint8_t type, const char *from, ptrdiff_t step, floa
     }
 }
 
-static inline void store_row(uint8_t type, char *to, ptrdiff_t step, const float *from,
-                             int32_t count)
+MILRT_INLINE void store_row(uint8_t type, char *to, ptrdiff_t step, const float *from,
+                            int32_t count)
 {
     if (type == MILRT_F16) {
         for (int32_t i = 0; i < count; i++) {
@@ -111,26 +113,39 @@ static inline void store_row(uint8_t type, char *to, ptrdiff_t step, const float
     }
 }
 
-MILRT_NOINLINE void move_block(tile_block *block, bool storing)
+MILRT_NOINLINE void move_block_by_elements(const tile_block *block, bool storing)
+{
+    for (int32_t r = 0; r < block->rows; r++) {
+        char *elements = block->elements + r * block->row_step;
+        float *lanes = block->lanes + r * block->pitch;
+        int32_t count = block->columns;
+#if MILRT_RARE_FAST_PATHS
+        const int32_t done =
+            count < ELEMENTS_IN_CHUNK ? 0 : move_chunks(block, elements, lanes, storing);
+        elements += done < count ? done * block->column_step : 0;
+        lanes += done;
+        count -= done;
+#endif
+        if (storing) {
+            store_row(block->type, elements, block->column_step, lanes, count);
+        } else {
+            load_row(block->type, elements, block->column_step, lanes, count);
+        }
+    }
+}
+
+static inline void move_block(tile_block *block, bool storing)
 {
 #if MILRT_LANES > 1
     if (move_block_by_vectors(block, storing)) {
         return;
     }
 #endif
-    for (int32_t r = 0; r < block->rows; r++) {
-        char *elements = block->elements + r * block->row_step;
-        float *lanes = block->lanes + r * block->pitch;
-        if (storing) {
-            store_row(block->type, elements, block->column_step, lanes, block->columns);
-        } else {
-            load_row(block->type, elements, block->column_step, lanes, block->columns);
-        }
-    }
+    move_block_by_elements(block, storing);
 }
 
 /* A block of MILRT_INDEX has steps that count elements. */
-static inline void count_block(const tile_block *block, uint32_t first)
+MILRT_NOINLINE void count_block(const tile_block *block, uint32_t first)
 {
     const uint32_t step = (uint32_t)block->column_step;
     const int32_t columns = block->columns;
@@ -143,88 +158,116 @@ static inline void count_block(const tile_block *block, uint32_t first)
     }
 }
 
+/* A tile on its way between a view and lanes. */
+typedef struct {
+    const milrt_run *run;
+    const milrt_view *view;
+    const milrt_axis *rows; /* the view's axes, in either order */
+    const milrt_axis *columns;
+    const milrt_tile *tile;
+    float *lanes;
+    ptrdiff_t pitch;
+    bool storing;
+} tile_move;
+
 /* The steps of `block` count elements until this turns them into bytes. */
-MILRT_INLINE void move_block_at(const milrt_run *run, const milrt_view *view, ptrdiff_t offset,
-                                tile_block *block, bool storing)
+MILRT_INLINE void move_block_at(const tile_move *move, ptrdiff_t offset, tile_block *block)
 {
+    const milrt_view *view = move->view;
     if (view->type == MILRT_INDEX) {
         count_block(block, (uint32_t)view->offset + (uint32_t)offset);
         return;
     }
     const ptrdiff_t bytes = element_bytes(view->type);
     block->type = view->type;
-    block->elements = (char *)view_base(run, view) + offset * bytes;
+    block->elements = (char *)view_base(move->run, view) + offset * bytes;
     block->row_step *= bytes;
     block->column_step *= bytes;
-    move_block(block, storing);
+    move_block(block, move->storing);
 }
 
-/* Moves the part of one row that starts at `column`, as a block whose rows are the runs of a
- * factored axis, and returns its length. */
-static inline int32_t move_runs(const milrt_run *run, const milrt_view *view, ptrdiff_t row_offset,
-                                int32_t column, int32_t limit, float *lanes, bool storing)
+/* Each block lies within one row of the tile, and its own rows are the runs of the factored
+ * columns. This suits short runs, as when a row is being upsampled. */
+MILRT_NOINLINE void move_tile_by_runs(const tile_move *move)
 {
-    const milrt_factor *inner = view->columns.inner;
-    const milrt_axis outer = {view->columns.stride, inner + 1};
-    const int32_t length = axis_run(&view->columns, column, limit);
-    const int32_t runs =
-        length == inner->extent ? axis_run(&outer, column / length, limit / length) : 1;
-    tile_block block = {0, NULL, axis_step(&outer), inner->stride, runs, length, lanes, length};
-    move_block_at(run, view, row_offset + axis_offset(&view->columns, column), &block, storing);
-    return runs * length;
-}
-
-/* For tiles that have more runs to a row than rows, as when a row is being upsampled. */
-MILRT_NOINLINE void move_tile_by_runs(const milrt_run *run, const milrt_view *view,
-                                      const milrt_tile *tile, float *lanes, ptrdiff_t pitch,
-                                      bool storing)
-{
+    const milrt_tile *tile = move->tile;
+    const milrt_factor *inner = move->columns->inner;
+    const milrt_axis outer = {move->columns->stride, inner + 1};
     for (int32_t r = 0; r < tile->rows; r++) {
-        const ptrdiff_t row_offset = axis_offset(&view->rows, tile->row + r);
+        const ptrdiff_t row_offset = axis_offset(move->rows, tile->row + r);
         for (int32_t c = 0; c < tile->columns;) {
-            c += move_runs(run, view, row_offset, tile->column + c, tile->columns - c,
-                           lanes + r * pitch + c, storing);
+            const int32_t column = tile->column + c;
+            const int32_t length = axis_run(move->columns, column, tile->columns - c);
+            int32_t runs = 1;
+            if (length == inner->extent) {
+                runs = axis_run(&outer, column / length, (tile->columns - c) / length);
+            }
+            float *lanes = move->lanes + r * move->pitch + c;
+            tile_block block = {0,     NULL,  axis_step(&outer), inner->stride, runs, length,
+                                lanes, length};
+            move_block_at(move, row_offset + axis_offset(move->columns, column), &block);
+            c += runs * length;
         }
     }
 }
 
-MILRT_NOINLINE void move_tile(const milrt_run *run, const milrt_view *view, const milrt_tile *tile,
-                              float *lanes, ptrdiff_t pitch, bool storing)
+MILRT_NOINLINE void move_tile_by_blocks(const tile_move *move)
 {
-    if (MILRT_LANES > 1 && !axis_is_plain(&view->columns) &&
-        tile->columns / view->columns.inner->extent > tile->rows) {
-        move_tile_by_runs(run, view, tile, lanes, pitch, storing);
-        return;
-    }
+    const milrt_tile *tile = move->tile;
     for (int32_t r = 0; r < tile->rows;) {
-        const int32_t rows = axis_run(&view->rows, tile->row + r, tile->rows - r);
-        const ptrdiff_t row_offset = axis_offset(&view->rows, tile->row + r);
+        const int32_t rows = axis_run(move->rows, tile->row + r, tile->rows - r);
+        const ptrdiff_t row_offset = axis_offset(move->rows, tile->row + r);
         for (int32_t c = 0; c < tile->columns;) {
-            const ptrdiff_t offset = row_offset + axis_offset(&view->columns, tile->column + c);
+            const ptrdiff_t offset = row_offset + axis_offset(move->columns, tile->column + c);
             tile_block block;
-            block.row_step = axis_step(&view->rows);
-            block.column_step = axis_step(&view->columns);
+            block.row_step = axis_step(move->rows);
+            block.column_step = axis_step(move->columns);
             block.rows = rows;
-            block.columns = axis_run(&view->columns, tile->column + c, tile->columns - c);
-            block.lanes = lanes + r * pitch + c;
-            block.pitch = pitch;
+            block.columns = axis_run(move->columns, tile->column + c, tile->columns - c);
+            block.lanes = move->lanes + r * move->pitch + c;
+            block.pitch = move->pitch;
             c += block.columns;
-            move_block_at(run, view, offset, &block, storing);
+            move_block_at(move, offset, &block);
         }
         r += rows;
+    }
+}
+
+/* Most views are plain, and their tiles are one block. */
+MILRT_INLINE void move_plain_tile(const tile_move *move)
+{
+    const milrt_tile *tile = move->tile;
+    const ptrdiff_t down = move->rows->stride;
+    const ptrdiff_t across = move->columns->stride;
+    tile_block block = {0, NULL, down, across, tile->rows, tile->columns, move->lanes, move->pitch};
+    move_block_at(move, tile->row * down + tile->column * across, &block);
+}
+
+MILRT_NOINLINE void move_tile(const tile_move *move)
+{
+    const milrt_tile *tile = move->tile;
+    if (MILRT_LANES > 1 && !move->rows->inner && !move->columns->inner && tile->rows > 0 &&
+        tile->columns > 0) {
+        move_plain_tile(move);
+    } else if (MILRT_RARE_FAST_PATHS && !axis_is_plain(move->columns) &&
+               tile->columns / move->columns->inner->extent > tile->rows) {
+        move_tile_by_runs(move);
+    } else {
+        move_tile_by_blocks(move);
     }
 }
 
 static inline void load_tile(const milrt_run *run, const milrt_view *view, milrt_tile tile,
                              float *lanes, ptrdiff_t pitch)
 {
-    move_tile(run, view, &tile, lanes, pitch, false);
+    move_tile(&(tile_move){run, view, &view->rows, &view->columns, &tile, lanes, pitch, false});
 }
 
 static inline void store_tile(const milrt_run *run, const milrt_view *view, milrt_tile tile,
                               const float *lanes, ptrdiff_t pitch)
 {
-    move_tile(run, view, &tile, (float *)lanes, pitch, true);
+    move_tile(
+        &(tile_move){run, view, &view->rows, &view->columns, &tile, (float *)lanes, pitch, true});
 }
 
 #endif

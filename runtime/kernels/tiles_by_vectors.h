@@ -22,10 +22,10 @@ MILRT_INLINE void move_some(vector_lines to, vector_lines from, int32_t line, in
 }
 
 /* Where lines shorter than a vector follow each other with no gaps, all but the last few can be
- * stored as whole vectors, since the next line overwrites the excess. */
-MILRT_INLINE int32_t lines_that_may_spill(vector_lines to, int32_t lines, int32_t length)
+ * loaded or stored as whole vectors: the excess belongs to lines that are yet to be moved. */
+MILRT_INLINE int32_t lines_that_may_spill(vector_lines side, int32_t lines, int32_t length)
 {
-    const bool dense = to.step == (ptrdiff_t)length * (to.half ? 2 : 4);
+    const bool dense = side.step == (ptrdiff_t)length * (side.half ? 2 : 4);
     return dense ? lines - MILRT_LANES : 0;
 }
 
@@ -54,17 +54,22 @@ MILRT_INLINE void move_lines(vector_lines to, vector_lines from, int32_t lines, 
     }
 }
 
-MILRT_INLINE void transpose_whole_square(vector_lines to, vector_lines from)
+/* Loads `lines` whole vectors, and stores `length` of them. */
+MILRT_INLINE void transpose_square(vector_lines to, vector_lines from, int32_t lines,
+                                   int32_t length)
 {
     vf square[MILRT_LANES];
     MILRT_UNROLL
     for (int i = 0; i < MILRT_LANES; i++) {
-        square[i] = load_some(from.half, line_element(from, i, 0), MILRT_LANES);
+        square[i] =
+            i < lines ? load_some(from.half, line_element(from, i, 0), MILRT_LANES) : vf_zero();
     }
     vf_transpose(square);
     MILRT_UNROLL
     for (int i = 0; i < MILRT_LANES; i++) {
-        store_some(to.half, line_element(to, i, 0), square[i], MILRT_LANES);
+        if (i < length) {
+            store_some(to.half, line_element(to, i, 0), square[i], MILRT_LANES);
+        }
     }
 }
 
@@ -90,6 +95,10 @@ MILRT_INLINE void transpose_lines(vector_lines to, vector_lines from, int32_t li
 {
     const int32_t height = smaller_of(lines, MILRT_LANES);
     const int32_t width = smaller_of(length, MILRT_LANES);
+    const int32_t loadable =
+        width < MILRT_LANES ? lines_that_may_spill(from, lines, length) : lines;
+    const int32_t storable =
+        height < MILRT_LANES ? lines_that_may_spill(to, length, lines) : length;
     for (int32_t l = 0; l < lines; l += MILRT_LANES) {
         const int32_t line = smaller_of(l, lines - height);
         for (int32_t i = 0; i < length; i += MILRT_LANES) {
@@ -97,7 +106,9 @@ MILRT_INLINE void transpose_lines(vector_lines to, vector_lines from, int32_t li
             const vector_lines source = {from.half, line_element(from, line, index), from.step};
             const vector_lines target = {to.half, line_element(to, index, line), to.step};
             if (height == MILRT_LANES && width == MILRT_LANES) {
-                transpose_whole_square(target, source);
+                transpose_square(target, source, MILRT_LANES, MILRT_LANES);
+            } else if (line + height <= loadable && index + width <= storable) {
+                transpose_square(target, source, height, width);
             } else {
                 transpose_part_square(target, source, height, width);
             }
@@ -123,33 +134,113 @@ MILRT_INLINE void broadcast_lines(vector_lines to, vector_lines from, int32_t li
     }
 }
 
-MILRT_INLINE bool move_block_as(const tile_block *block, bool half, bool storing)
+/* Each of these compiles its loops once for every combination of type and direction. */
+
+MILRT_NOINLINE void move_along_rows(const tile_block *block, bool storing)
 {
-    const ptrdiff_t bytes = half ? 2 : 4;
     const vector_lines lanes = {false, (char *)block->lanes, block->pitch * 4};
-    const vector_lines rows = {half, block->elements, block->row_step};
-    if (block->column_step == bytes) {
-        move_lines(storing ? rows : lanes, storing ? lanes : rows, block->rows, block->columns);
-        return true;
+    const vector_lines words = {false, block->elements, block->row_step};
+    const vector_lines halves = {true, block->elements, block->row_step};
+    if (block->type != MILRT_F16) {
+        move_lines(storing ? words : lanes, storing ? lanes : words, block->rows, block->columns);
+    } else if (storing) {
+        move_lines(halves, lanes, block->rows, block->columns);
+    } else {
+        move_lines(lanes, halves, block->rows, block->columns);
     }
-    if (block->column_step == 0 && !storing) {
-        broadcast_lines(lanes, rows, block->rows, block->columns);
-        return true;
+}
+
+MILRT_NOINLINE void move_down_columns(const tile_block *block, bool storing)
+{
+    const vector_lines lanes = {false, (char *)block->lanes, block->pitch * 4};
+    const vector_lines words = {false, block->elements, block->column_step};
+    const vector_lines halves = {true, block->elements, block->column_step};
+    const int32_t lines = storing ? block->rows : block->columns;
+    const int32_t length = storing ? block->columns : block->rows;
+    if (block->type != MILRT_F16) {
+        transpose_lines(storing ? words : lanes, storing ? lanes : words, lines, length);
+    } else if (storing) {
+        transpose_lines(halves, lanes, lines, length);
+    } else {
+        transpose_lines(lanes, halves, lines, length);
     }
-    if (block->row_step == bytes && block->rows > 1 && block->columns > 1) {
-        const vector_lines columns = {half, block->elements, block->column_step};
-        if (storing) {
-            transpose_lines(columns, lanes, block->rows, block->columns);
-        } else {
-            transpose_lines(lanes, columns, block->columns, block->rows);
+}
+
+MILRT_NOINLINE void load_broadcast(const tile_block *block)
+{
+    const vector_lines lanes = {false, (char *)block->lanes, block->pitch * 4};
+    const vector_lines elements = {block->type == MILRT_F16, block->elements, block->row_step};
+    broadcast_lines(lanes, elements, block->rows, block->columns);
+}
+
+/* Elements that are moved by a loop of fixed length, which compilers unroll or vectorize. */
+enum {
+    ELEMENTS_IN_CHUNK = 32
+};
+
+/* Scattered fp16 elements are collected first, to be converted by vectors. */
+static inline void move_chunk_of_halves(char *elements, ptrdiff_t step, float *lanes, bool storing)
+{
+    milrt_f16 halves[ELEMENTS_IN_CHUNK];
+    if (storing) {
+        for (int i = 0; i < ELEMENTS_IN_CHUNK; i += MILRT_LANES) {
+            vf_store_f16(halves + i, vf_load(lanes + i));
         }
-        return true;
+        MILRT_UNROLL
+        for (int i = 0; i < ELEMENTS_IN_CHUNK; i++) {
+            *(milrt_f16 *)(void *)(elements + i * step) = halves[i];
+        }
+        return;
     }
-    return false;
+    MILRT_UNROLL
+    for (int i = 0; i < ELEMENTS_IN_CHUNK; i++) {
+        halves[i] = *(const milrt_f16 *)(const void *)(elements + i * step);
+    }
+    for (int i = 0; i < ELEMENTS_IN_CHUNK; i += MILRT_LANES) {
+        vf_store(lanes + i, vf_load_f16(halves + i));
+    }
+}
+
+MILRT_INLINE void move_chunk_of_bytes(uint8_t type, uint8_t *restrict elements,
+                                      milrt_word *restrict lanes, bool storing)
+{
+    if (storing) {
+        for (int i = 0; i < ELEMENTS_IN_CHUNK; i++) {
+            elements[i] = (uint8_t)(type == MILRT_BOOL ? lanes[i] != 0 : lanes[i]);
+        }
+        return;
+    }
+    for (int i = 0; i < ELEMENTS_IN_CHUNK; i++) {
+        lanes[i] = load_integer(type, elements + i);
+    }
+}
+
+/* Moves what it can of a row that has no better way, and returns how much. */
+MILRT_NOINLINE int32_t move_chunks(const tile_block *block, char *elements, float *lanes,
+                                   bool storing)
+{
+    const ptrdiff_t step = block->column_step;
+    int32_t i = 0;
+    for (; i <= block->columns - ELEMENTS_IN_CHUNK; i += ELEMENTS_IN_CHUNK) {
+        uint8_t *bytes = (uint8_t *)elements + i * step;
+        milrt_word *words = (milrt_word *)lanes + i;
+        if (block->type == MILRT_F16) {
+            move_chunk_of_halves(elements + i * step, step, lanes + i, storing);
+        } else if (block->type == MILRT_BOOL && step == 1) {
+            move_chunk_of_bytes(MILRT_BOOL, bytes, words, storing);
+        } else if (block->type == MILRT_U8 && step == 1) {
+            move_chunk_of_bytes(MILRT_U8, bytes, words, storing);
+        } else if (block->type == MILRT_I8 && step == 1) {
+            move_chunk_of_bytes(MILRT_I8, bytes, words, storing);
+        } else {
+            break;
+        }
+    }
+    return i;
 }
 
 /* Makes one row of a block whose elements, and whose lanes, are evenly spaced throughout. */
-static inline void flatten_block(tile_block *block)
+MILRT_INLINE void flatten_block(tile_block *block)
 {
     if (block->pitch != block->columns) {
         return;
@@ -164,16 +255,24 @@ static inline void flatten_block(tile_block *block)
 }
 
 /* False if the block has to be moved an element at a time. */
-static inline bool move_block_by_vectors(tile_block *block, bool storing)
+MILRT_INLINE bool move_block_by_vectors(tile_block *block, bool storing)
 {
     flatten_block(block);
-    if (block->type == MILRT_F16) {
-        return storing ? move_block_as(block, true, true) : move_block_as(block, true, false);
+    const ptrdiff_t bytes = block->type == MILRT_F16 ? 2 : 4;
+    if (element_bytes(block->type) != bytes) {
+        return false;
     }
-    if (element_bytes(block->type) == 4) {
-        return storing ? move_block_as(block, false, true) : move_block_as(block, false, false);
+    const bool transposes = MILRT_RARE_FAST_PATHS && block->rows > 1 && block->columns > 1;
+    if (block->column_step == bytes) {
+        move_along_rows(block, storing);
+    } else if (block->column_step == 0 && !storing) {
+        load_broadcast(block);
+    } else if (block->row_step == bytes && transposes) {
+        move_down_columns(block, storing);
+    } else {
+        return false;
     }
-    return false;
+    return true;
 }
 
 #endif

@@ -25,6 +25,7 @@
         const float *x = strip_lanes(s, a);                                             \
         const float *y = strip_lanes(s, b);                                             \
         const ptrdiff_t count = s->count;                                               \
+        MILRT_UNROLL_SOME                                                               \
         for (ptrdiff_t i = 0; i < count; i += MILRT_LANES) {                            \
             kind##_store(result + i, function(kind##_load(x + i), kind##_load(y + i))); \
         }                                                                               \
@@ -36,6 +37,7 @@
         float *result = strip_lanes(s, to);                                    \
         const float *x = strip_lanes(s, a);                                    \
         const ptrdiff_t count = s->count;                                      \
+        MILRT_UNROLL_SOME                                                      \
         for (ptrdiff_t i = 0; i < count; i += MILRT_LANES) {                   \
             vf_store(result + i, function(vf_load(x + i), vf_set(number)));    \
         }                                                                      \

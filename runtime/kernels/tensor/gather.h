@@ -34,29 +34,49 @@ static inline void load_column(const milrt_strips *s, int to, const milrt_view *
     load_tile(s->run, view, tile, strip_lanes(s, to), 1);
 }
 
+MILRT_INLINE void move_element(uint8_t type, char *element, float *lane, bool storing)
+{
+    if (storing) {
+        store_row(type, element, 0, lane, 1);
+    } else {
+        load_row(type, element, 0, lane, 1);
+    }
+}
+
+/* Goes column by column, for rows that are too short or too scattered for vectors. */
+MILRT_INLINE void move_table_elements(const milrt_strips *s, const milrt_view *table, uint8_t type,
+                                      const milrt_word *indices, int32_t count, float *lanes,
+                                      bool storing)
+{
+    const ptrdiff_t columns = s->tile.columns;
+    const ptrdiff_t step = (ptrdiff_t)table->rows.stride * element_bytes(type);
+    for (int32_t c = 0; c < columns; c++) {
+        char *column = view_address(s->run, table, 0, s->tile.column + c);
+        for (ptrdiff_t r = 0; r < count; r++) {
+            move_element(type, column + indices[r] * step, lanes + r * columns + c, storing);
+        }
+    }
+}
+
 /* Moves the tile's columns of the table's rows `indices`, to or from dense lanes. */
 static void move_table_rows(const milrt_strips *s, const milrt_view *table,
                             const milrt_word *indices, int32_t count, float *lanes, bool storing)
 {
     const int32_t columns = s->tile.columns;
-    if (columns >= 8 || table->type == MILRT_INDEX || table->columns.inner) {
+    const bool by_elements = MILRT_RARE_FAST_PATHS && table->type != MILRT_INDEX &&
+                             !table->rows.inner &&
+                             (columns < 8 || (count > 1 && !is_adjacent(&table->columns)));
+    if (!by_elements) {
         for (ptrdiff_t r = 0; r < count; r++) {
             const milrt_tile row = {indices[r], s->tile.column, 1, columns};
-            move_tile(s->run, table, &row, lanes + r * columns, columns, storing);
+            move_strips_tile(s, table, &row, lanes + r * columns, columns, storing);
         }
-        return;
-    }
-    /* Rows this short are done before move_tile() would have found them. */
-    const ptrdiff_t bytes = element_bytes(table->type);
-    const ptrdiff_t step = table->columns.stride * bytes;
-    char *base = (char *)view_base(s->run, table) + s->tile.column * step;
-    for (ptrdiff_t r = 0; r < count; r++) {
-        char *row = base + axis_offset(&table->rows, indices[r]) * bytes;
-        if (storing) {
-            store_row(table->type, row, step, lanes + r * columns, columns);
-        } else {
-            load_row(table->type, row, step, lanes + r * columns, columns);
-        }
+    } else if (!storing && table->type == MILRT_F16) {
+        move_table_elements(s, table, MILRT_F16, indices, count, lanes, false);
+    } else if (!storing && element_bytes(table->type) == 4) {
+        move_table_elements(s, table, MILRT_I32, indices, count, lanes, false);
+    } else {
+        move_table_elements(s, table, table->type, indices, count, lanes, storing);
     }
 }
 
