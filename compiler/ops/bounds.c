@@ -1,6 +1,7 @@
 /* Narrowing the inputs' shapes by --shape, and bounding what the model leaves unbounded. */
 #include "ops/lower.h"
 #include "ops/lowering.h"
+#include "steps/sizes.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -23,16 +24,6 @@ typedef struct {
     FeatureShape lower;
     FeatureShape upper;
 } Pin;
-
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t larger(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
 
 static bool parse_extent(const char **at, int64_t *extent)
 {
@@ -149,8 +140,8 @@ static void bound_by_enumerated(Feature *input)
     for (int i = 1; i < input->enumerated.count; i++) {
         for (int axis = 0; axis < input->type->rank; axis++) {
             const int64_t extent = input->enumerated.items[i].dims[axis];
-            input->lower.dims[axis] = smaller(input->lower.dims[axis], extent);
-            input->upper.dims[axis] = larger(input->upper.dims[axis], extent);
+            input->lower.dims[axis] = milrt_smaller(input->lower.dims[axis], extent);
+            input->upper.dims[axis] = milrt_larger(input->upper.dims[axis], extent);
         }
     }
 }
@@ -184,10 +175,11 @@ static void narrow_range(Feature *input, const Pin *pin)
     for (int axis = 0; axis < pin->rank; axis++) {
         int64_t *lower = &input->lower.dims[axis];
         int64_t *upper = &input->upper.dims[axis];
-        *lower = larger(*lower, pin->lower.dims[axis]);
+        *lower = milrt_larger(*lower, pin->lower.dims[axis]);
         *upper = *upper == FEATURE_UNBOUNDED ? pin->upper.dims[axis]
-                                             : smaller(*upper, pin->upper.dims[axis]);
-        input->usual.dims[axis] = smaller(larger(input->usual.dims[axis], *lower), *upper);
+                                             : milrt_smaller(*upper, pin->upper.dims[axis]);
+        input->usual.dims[axis] =
+            milrt_smaller(milrt_larger(input->usual.dims[axis], *lower), *upper);
     }
 }
 
@@ -242,8 +234,9 @@ _Noreturn static void fail_unknown_input(const ModelFunction *const *functions, 
 /* A default bound is never below this. */
 static int64_t least_bound(const Feature *input, int axis)
 {
-    const int64_t usual = larger(larger(input->usual.dims[axis], input->lower.dims[axis]), 1);
-    return smaller(2 * usual, MIL_MAX_ELEMENTS);
+    const int64_t usual =
+        milrt_larger(milrt_larger(input->usual.dims[axis], input->lower.dims[axis]), 1);
+    return milrt_smaller(2 * usual, MIL_MAX_ELEMENTS);
 }
 
 /* Halves the bound that is furthest above its least, if the input is too large and one can be. */
@@ -264,7 +257,7 @@ static bool shrink_default_bounds(Feature *input, AxisSet axes)
         return false;
     }
     input->upper.dims[loosest] =
-        larger(input->upper.dims[loosest] / 2, least_bound(input, loosest));
+        milrt_larger(input->upper.dims[loosest] / 2, least_bound(input, loosest));
     return true;
 }
 
@@ -277,11 +270,11 @@ static void give_default_bounds(Feature *input, int64_t chosen)
             continue;
         }
         if (chosen) {
-            *upper = larger(chosen, input->lower.dims[axis]);
-            input->usual.dims[axis] = smaller(input->usual.dims[axis], *upper);
+            *upper = milrt_larger(chosen, input->lower.dims[axis]);
+            input->usual.dims[axis] = milrt_smaller(input->usual.dims[axis], *upper);
         } else {
             const int64_t usual = axis == 0 && axes ? DEFAULT_BATCH : DEFAULT_BOUND;
-            *upper = larger(usual, least_bound(input, axis));
+            *upper = milrt_larger(usual, least_bound(input, axis));
             axes |= AXIS(axis);
         }
     }

@@ -57,11 +57,16 @@ static ValueList written_states(const Op *op)
     return written;
 }
 
+static NodeList nodes_with_room(int count)
+{
+    return (NodeList){NEW_ARRAY(Node *, count), count, count};
+}
+
 static NodeList state_contents(ValueList states)
 {
-    NodeList contents = {0};
+    const NodeList contents = nodes_with_room(states.count);
     for (int i = 0; i < states.count; i++) {
-        LIST_PUSH(contents, states.items[i]->node);
+        contents.items[i] = states.items[i]->node;
     }
     return contents;
 }
@@ -92,7 +97,7 @@ static NodeList pack_cargo(const Op *op, const Cargo *cargo, ValueList values)
 static ValueList unpack_cargo(const Op *op, const Cargo *cargo, Node *const *nodes)
 {
     set_state_contents(cargo->states, nodes);
-    Node *const *rest = cargo->count > 0 ? nodes + cargo->states.count : nodes;
+    Node *const *rest = nodes + cargo->states.count;
     ValueList values = {0};
     for (int i = 0; i < cargo->count; i++) {
         Value *value = carrier_unpack(op, &cargo->carriers[i], &rest);
@@ -283,9 +288,9 @@ static ValueList lower_round(const Op *op, const Cargo *cargo, ValueList initial
 {
     const NodeList packed = pack_cargo(op, cargo, initial);
     *loop = loop_begin(op->graph, packed.items, packed.count);
-    NodeList parameters = {0};
+    const NodeList parameters = nodes_with_room(packed.count);
     for (int i = 0; i < packed.count; i++) {
-        LIST_PUSH(parameters, loop_value(*loop, i));
+        parameters.items[i] = loop_value(*loop, i);
     }
     lower_loop_test(op, *loop, cargo, parameters);
     return changing_values(op, lower_loop_block(op, BODY_BLOCK, cargo, parameters));
