@@ -37,7 +37,11 @@ static void window_task(const void *opaque, int32_t item, int worker)
         window_origin origin;
         set_tile(&s, window_locate(job, first + i, &origin));
         clear_last_vector(&s, s.lanes);
-        job->fill(job, &s, &origin);
+        if (MILRT_LANES > 1 && job->in_registers) {
+            window_fill_by_registers(job, &s, &origin);
+        } else {
+            window_fill_by_strips(job, &s, &origin);
+        }
         finish_strip(&s, job->result);
     }
 }
@@ -68,8 +72,7 @@ static inline uint64_t window_bytes(const window_job *job)
            result_bytes(job->result, job->images * window_volume(window->output), job->channels);
 }
 
-/* `by_registers` is NULL without vectors, which leaves that code out. */
-static inline void window_run(milrt_run *run, window_job *job, window_filler *by_registers)
+static inline void window_run(milrt_run *run, window_job *job)
 {
     const milrt_window *window = job->window;
     const int32_t pixels = job->images * window_volume(window->output);
@@ -83,9 +86,8 @@ static inline void window_run(milrt_run *run, window_job *job, window_filler *by
         return;
     }
 
-    const bool in_registers = MILRT_LANES > 1 && window_suits_registers(job);
-    job->fill = in_registers ? by_registers : window_fill_by_strips;
-    window_shape_tiles(job, in_registers ? WINDOW_GROUP : 1);
+    job->in_registers = MILRT_LANES > 1 && window_suits_registers(job);
+    window_shape_tiles(job, job->in_registers ? WINDOW_GROUP : 1);
     const int32_t width = window->output[WINDOW_WIDTH];
     job->tiles = pixels / width * pieces_of(width, job->tile_pixels) *
                  pieces_of(job->channels, job->tile_channels);
@@ -106,8 +108,10 @@ void MILRT_ENTRY(pool)(milrt_run *run, const milrt_pool_step *step)
         .input = &step->input,
         .result = &step->result,
     };
-    window_filler *by_registers = step->largest ? window_fill_largest : window_fill_sums;
-    window_run(run, &job, MILRT_LANES > 1 ? by_registers : NULL);
+    if (MILRT_LANES > 1) {
+        job.run_pass = step->largest ? window_pass_largest : window_pass_sums;
+    }
+    window_run(run, &job);
 }
 
 void MILRT_ENTRY(depthwise)(milrt_run *run, const milrt_depthwise_step *step)
@@ -122,8 +126,9 @@ void MILRT_ENTRY(depthwise)(milrt_run *run, const milrt_depthwise_step *step)
         .weights = &step->weights,
         .bias = step->has_bias ? &step->bias : NULL,
         .result = &step->result,
+        .run_pass = MILRT_LANES > 1 ? window_pass_weighted : NULL,
     };
-    window_run(run, &job, MILRT_LANES > 1 ? window_fill_weighted : NULL);
+    window_run(run, &job);
 }
 
 #endif

@@ -73,8 +73,8 @@ static inline void window_fold_tap(const window_job *job, const milrt_strips *s,
     window_fold_strip(job->fold, s, sums, (end - first) * s->tile.columns);
 }
 
-static void window_fill_by_strips(const window_job *job, const milrt_strips *s,
-                                  const window_origin *origin)
+static inline void window_fill_by_strips(const window_job *job, const milrt_strips *s,
+                                         const window_origin *origin)
 {
     const milrt_window *window = job->window;
     const int32_t *kernel = window->kernel;

@@ -20,7 +20,7 @@ typedef enum {
     WINDOW_WEIGHTED
 } window_fold;
 
-typedef struct window_job window_job;
+typedef struct window_pass window_pass;
 
 /* Where the window of a tile's first pixel starts, which may be in the padding. */
 typedef struct {
@@ -28,10 +28,7 @@ typedef struct {
     int32_t start[3];
 } window_origin;
 
-typedef void window_filler(const window_job *job, const milrt_strips *s,
-                           const window_origin *origin);
-
-struct window_job {
+typedef struct {
     const milrt_run *run;
     const milrt_window *window;
     int32_t images;
@@ -41,13 +38,14 @@ struct window_job {
     const milrt_view *weights; /* NULL when pooling */
     const milrt_view *bias;    /* or NULL */
     const milrt_result *result;
-    window_filler *fill;
+    void (*run_pass)(const window_pass *pass); /* NULL without vectors, to leave that code out */
 
+    bool in_registers;
     int32_t tile_pixels;
     int32_t tile_channels;
     int32_t tiles;
     int32_t tiles_per_item;
-};
+} window_job;
 
 MILRT_INLINE vf window_start(window_fold fold)
 {
