@@ -35,6 +35,10 @@ MILRT_WINDOW_KERNELS(KERNEL)
 MILRT_ATTENTION_KERNELS(KERNEL)
 MILRT_CONTRACTION_KERNELS(KERNEL)
 
+#define FORMAT(name) \
+    DISPATCH(name, run->isa, (const milrt_run *run, milrt_decoder *decoder), (run, decoder))
+MILRT_WEIGHT_FORMATS(FORMAT)
+
 #define UNARY(name) DISPATCH(name, s->run->isa, (const milrt_strips *s, int to, int a), (s, to, a))
 #define BINARY(name) \
     DISPATCH(name, s->run->isa, (const milrt_strips *s, int to, int a, int b), (s, to, a, b))

@@ -53,10 +53,25 @@ static milrt_isa widest_on_this_cpu(void)
 #endif
 }
 
+/* Flags such as -march let the compiler use their instructions even in the scalar kernels. */
+static bool cpu_meets_flags(void)
+{
+#if defined(__AVX512F__)
+    return __builtin_cpu_supports("avx512f");
+#elif defined(__AVX2__)
+    return __builtin_cpu_supports("avx2");
+#else
+    return true;
+#endif
+}
+
 /* MILRT_ISA_BEST if the CPU can run nothing that was built. */
 static milrt_isa choose_isa(milrt_isa limit)
 {
     const milrt_isa widest = widest_on_this_cpu();
+    if (!cpu_meets_flags()) {
+        return MILRT_ISA_BEST;
+    }
 #ifdef MILRT_HAS_AVX512
     const milrt_isa built = MILRT_ISA_AVX512;
 #else

@@ -114,10 +114,14 @@ MILRT_INLINE vf vf_sqrt(vf a)
     return _mm512_sqrt_ps(a);
 }
 
+/* Without optimization gcc's intrinsic is a macro, which converts its own mask carelessly. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion"
 MILRT_INLINE vf vf_rint(vf a)
 {
     return _mm512_roundscale_ps(a, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 }
+#pragma GCC diagnostic pop
 
 MILRT_INLINE vm vf_less(vf a, vf b)
 {

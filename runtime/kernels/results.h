@@ -32,15 +32,61 @@ MILRT_INLINE void fill_strip(const milrt_strips *s, int to, vi bits)
     }
 }
 
-static inline void load_strip(const milrt_strips *s, int to, const milrt_view *view)
+/* Whether the tile is one stretch of floats in memory. That is the usual case, and a small model
+ * would spend most of its time in finding it out the general way. */
+MILRT_INLINE bool tile_is_flat(const milrt_strips *s, const milrt_view *view)
 {
-    clear_last_vector(s, strip_lanes(s, to));
-    move_strips_tile(s, view, &s->tile, strip_lanes(s, to), s->tile.columns, false);
+    return MILRT_LANES > 1 && holds_floats(view->type) && !s->transposed && !view->rows.inner &&
+           !view->columns.inner && view->columns.stride == 1 &&
+           (s->tile.rows == 1 || view->rows.stride == s->tile.columns);
 }
 
-static inline void store_strip(const milrt_strips *s, int from, const milrt_view *view)
+MILRT_INLINE void move_flat_tile(const milrt_strips *s, const milrt_view *view, bool half,
+                                 float *lanes, bool storing)
 {
-    move_strips_tile(s, view, &s->tile, strip_lanes(s, from), s->tile.columns, true);
+    const ptrdiff_t bytes = half ? 2 : 4;
+    const ptrdiff_t offset = (ptrdiff_t)s->tile.row * view->rows.stride + s->tile.column;
+    char *elements = (char *)view_base(s->run, view) + offset * bytes;
+    const ptrdiff_t whole = s->count & -MILRT_LANES;
+    const int32_t rest = s->count & (MILRT_LANES - 1);
+    MILRT_UNROLL_SOME
+    for (ptrdiff_t i = 0; i < whole; i += MILRT_LANES) {
+        if (storing) {
+            store_some(half, elements + i * bytes, vf_load(lanes + i), MILRT_LANES);
+        } else {
+            vf_store(lanes + i, load_some(half, elements + i * bytes, MILRT_LANES));
+        }
+    }
+    if (rest > 0 && storing) {
+        store_some(half, elements + whole * bytes, vf_load(lanes + whole), rest);
+    } else if (rest > 0) {
+        vf_store(lanes + whole, load_some(half, elements + whole * bytes, rest));
+    }
+}
+
+MILRT_INLINE void move_strip(const milrt_strips *s, int index, const milrt_view *view, bool storing)
+{
+    float *lanes = strip_lanes(s, index);
+    if (!tile_is_flat(s, view)) {
+        if (!storing) {
+            clear_last_vector(s, lanes);
+        }
+        move_strips_tile(s, view, &s->tile, lanes, s->tile.columns, storing);
+    } else if (view->type == MILRT_F16) {
+        move_flat_tile(s, view, true, lanes, storing);
+    } else {
+        move_flat_tile(s, view, false, lanes, storing);
+    }
+}
+
+MILRT_NOINLINE void load_strip(const milrt_strips *s, int to, const milrt_view *view)
+{
+    move_strip(s, to, view, false);
+}
+
+MILRT_NOINLINE void store_strip(const milrt_strips *s, int from, const milrt_view *view)
+{
+    move_strip(s, from, view, true);
 }
 
 /* Finishes and stores the results that strip 0 holds for the tile given to set_tile(). */

@@ -173,6 +173,31 @@ MILRT_NOINLINE void load_broadcast(const tile_block *block)
     broadcast_lines(lanes, elements, block->rows, block->columns);
 }
 
+/* Loads a block of dense lanes whose rows are all the same, and shorter than a vector. Its first
+ * MILRT_LANES rows fill whole vectors, which then repeat. */
+MILRT_NOINLINE void load_repeated_row(const tile_block *block)
+{
+    tile_block start = *block;
+    start.rows = MILRT_LANES;
+    move_along_rows(&start, false);
+    float *lanes = block->lanes;
+    const ptrdiff_t period = (ptrdiff_t)block->columns * MILRT_LANES;
+    const ptrdiff_t last = (ptrdiff_t)block->columns * block->rows - MILRT_LANES;
+    for (ptrdiff_t first = 0; first < period; first += MILRT_LANES) {
+        const vi vector = vi_load(lanes + first);
+        for (ptrdiff_t i = first + period; i <= last; i += period) {
+            vi_store(lanes + i, vector);
+        }
+    }
+    vi_store(lanes + last, vi_load(lanes + last - period));
+}
+
+MILRT_INLINE bool repeats_short_row(const tile_block *block)
+{
+    return MILRT_RARE_FAST_PATHS && block->row_step == 0 && block->columns < MILRT_LANES &&
+           block->columns > 0 && block->pitch == block->columns && block->rows >= 2 * MILRT_LANES;
+}
+
 /* Elements that are moved by a loop of fixed length, which compilers unroll or vectorize. */
 enum {
     ELEMENTS_IN_CHUNK = 32
@@ -263,7 +288,9 @@ MILRT_INLINE bool move_block_by_vectors(tile_block *block, bool storing)
         return false;
     }
     const bool transposes = MILRT_RARE_FAST_PATHS && block->rows > 1 && block->columns > 1;
-    if (block->column_step == bytes) {
+    if (block->column_step == bytes && !storing && repeats_short_row(block)) {
+        load_repeated_row(block);
+    } else if (block->column_step == bytes) {
         move_along_rows(block, storing);
     } else if (block->column_step == 0 && !storing) {
         load_broadcast(block);

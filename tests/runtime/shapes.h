@@ -19,9 +19,9 @@ typedef struct {
  * threads, and come in the two usual layouts only. */
 static inline void for_each_trial(void (*body)(Rig *rig, const Trial *trial))
 {
-    static const int32_t shapes[][2] = {{0, 5},    {5, 0},    {1, 1},    {1, 37},   {37, 1},
-                                        {3, 7},    {70, 3},   {3, 70},   {32, 32},  {19, 45},
-                                        {1, 1100}, {3, 1030}, {90, 300}, {1, 20000}};
+    static const int32_t shapes[][2] = {{0, 5},   {5, 0},    {1, 1},    {1, 37},   {37, 1},
+                                        {3, 7},   {70, 3},   {41, 7},   {3, 70},   {32, 32},
+                                        {19, 45}, {1, 1100}, {3, 1030}, {90, 300}, {1, 20000}};
     const int count = sizeof shapes / sizeof *shapes;
     for (Rig rig = {0}; rig_next(&rig);) {
         for (int i = 0; i < count; i++) {
