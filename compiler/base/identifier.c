@@ -53,7 +53,7 @@ const char *identifier_words(const char *name)
 
 const char *identifier_alone(const char *name)
 {
-    const char *words = convert_case(identifier_words(name), tolower);
+    const char *words = identifier_lower(identifier_words(name));
     if (isdigit((unsigned char)words[0]) || string_starts_with(words, "milrt") ||
         string_starts_with(words, "run_")) {
         return string_format("the_%s", words);
@@ -67,6 +67,11 @@ const char *identifier_alone(const char *name)
 const char *identifier_upper(const char *identifier)
 {
     return convert_case(identifier, toupper);
+}
+
+const char *identifier_lower(const char *identifier)
+{
+    return convert_case(identifier, tolower);
 }
 
 const char *unique_name(Table *taken, const char *name)

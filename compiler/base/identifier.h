@@ -13,6 +13,7 @@ const char *identifier_words(const char *name);
 const char *identifier_alone(const char *name);
 
 const char *identifier_upper(const char *identifier);
+const char *identifier_lower(const char *identifier);
 
 /* `name`, or if `taken` has it the first free one of name_2, name_3 and so on. It is then taken. */
 const char *unique_name(Table *taken, const char *name);

@@ -14,6 +14,11 @@ static inline int64_t milrt_larger(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+static inline int64_t milrt_choose(int64_t truth, int64_t a, int64_t b)
+{
+    return truth != 0 ? a : b;
+}
+
 /* Rounds down. Dividing by zero gives zero. */
 static inline int64_t milrt_quotient(int64_t a, int64_t b)
 {
