@@ -55,13 +55,9 @@ static const Compressed *stored_as(const Op *op, const MilValue *literal, Dtype 
                                    .stored = dtype});
 }
 
-/* NULL if absent. */
 static const Compressed *operand(const Op *op, const char *name)
 {
-    const Value *value = op_value(op, name);
-    if (!value) {
-        return NULL;
-    }
+    const Value *value = op_value_at(op, name, 0);
     if (value->description) {
         return value->description;
     }
@@ -300,7 +296,7 @@ static void lower_packed_sparse_to_dense(Op *op)
 static const Compressed *shifted_and_scaled(const Op *op, const Compressed *data)
 {
     const Compressed *scale = operand(op, "scale");
-    const Compressed *offset = operand(op, "offset");
+    const Compressed *offset = op_has(op, "offset") ? operand(op, "offset") : NULL;
     if (scale->shape.rank != data->shape.rank) {
         op_fail(op, "scale", "%s must have the rank of the data, which is %s",
                 op_describe(op, "scale"), shape_string(&data->shape));

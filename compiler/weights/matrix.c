@@ -197,9 +197,9 @@ static void find_tiles(Matrix *matrix, int split)
     matrix->irregular = tables_outweigh_values(matrix);
 }
 
-/* The axes before `split` are rows. */
-static Matrix matrix_split_at(const Node *node, int split)
+Matrix matrix_of(const Node *node)
 {
+    const int split = node->shape.rank > 0 ? node->shape.rank - 1 : 0;
     MatrixSource *source = NEW(MatrixSource);
     find_base(source, node);
     const int64_t rows = shape_product(&node->shape, 0, split).constant;
@@ -231,15 +231,4 @@ static Matrix matrix_split_at(const Node *node, int split)
         }
     }
     return matrix;
-}
-
-Matrix matrix_of(const Node *node)
-{
-    return matrix_split_at(node, node->shape.rank > 0 ? node->shape.rank - 1 : 0);
-}
-
-Matrix matrix_of_source(const Node *node)
-{
-    const Node *source = node_behind_views(node);
-    return matrix_split_at(source, source->shape.rank > 1 ? 1 : 0);
 }

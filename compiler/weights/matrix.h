@@ -52,7 +52,7 @@ typedef struct {
 
     /* Where views cut across the model's groups or vectors, the tiles above are made smaller, so
      * all of the above always holds. This says that they became so small that their parameters
-     * outweigh the matrix's values; matrix_of_source then gives the model's own order. */
+     * outweigh the matrix's values. */
     bool irregular;
 
     const struct MatrixSource *source;
@@ -60,9 +60,6 @@ typedef struct {
 
 /* `node` has a constant shape. Its last axis is the depth, and the others are rows. */
 Matrix matrix_of(const Node *node);
-
-/* The node behind the views, with its first axis as rows. */
-Matrix matrix_of_source(const Node *node);
 
 /* Reading, in a WeightPacker: matrix_open(matrix, item->evaluator). A reader lasts until the
  * packer returns. Each function fills `out[count][depth]` from rows `first` onwards. Transposed

@@ -147,7 +147,7 @@ static void fill_tensor(const Image *image, const milrt_array *array)
             }
             for (size_t c = 0; c < channels_of(array); c++) {
                 (void)milrt_array_set(array, position_of(array, c, position),
-                                      pixel[c % image->channels]);
+                                      pixel[image->channels == 1 ? 0 : c]);
             }
         }
     }

@@ -77,7 +77,7 @@ static bool add_input(milrt_options *options, const char *text)
     if (!text[length] || !text[length + 1]) {
         return milrt_error("--input takes NAME=FILE, not '%s'", text);
     }
-    for (int i = 0; i < options->input_count; i++) {
+    for (int i = 0; options->inputs[i]; i++) {
         if (strncmp(options->inputs[i], text, length + 1) == 0) {
             return milrt_error("input '%.*s' is given twice", (int)length, text);
         }

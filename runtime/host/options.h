@@ -8,7 +8,7 @@
 typedef struct {
     const char *program;
     const char *function;
-    const char **inputs; /* each NAME=FILE */
+    const char **inputs; /* each NAME=FILE, and then NULL */
     int input_count;
     const char *output_folder;
     const char *state_folder;

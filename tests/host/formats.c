@@ -1,4 +1,5 @@
 /* The files that the per-model program reads and writes. */
+#include "host/formats.h"
 #include "host/toy.h"
 
 #include <string.h>
@@ -175,4 +176,23 @@ TEST(labels_are_written_as_numpy_strings)
     const uint32_t *label = toy_load_npy("label.npy", "<U2", "()", 8);
     CHECK(label[0] == 0xE9 && label[1] == 0x1F415);
     toy_load_npy("boxes.npy", "<f4", "(2, 4)", 32);
+}
+
+static void save_label(const char *label, bool is_integer)
+{
+    FILE *stream = fopen("label.npy", "wb");
+    CHECK(stream);
+    milrt_write_npy_label(stream, label, is_integer);
+    CHECK(fclose(stream) == 0);
+}
+
+TEST(labels_may_be_integers_empty_or_badly_encoded)
+{
+    save_label("-5000000000", true);
+    CHECK_INTEGER(*(const int64_t *)toy_load_npy("label.npy", "<i8", "()", 8), -5000000000);
+    save_label("", false);
+    CHECK_INTEGER(*(const uint32_t *)toy_load_npy("label.npy", "<U1", "()", 4), 0);
+    save_label("\x80z\xE2\x82", false);
+    const uint32_t *label = toy_load_npy("label.npy", "<U3", "()", 12);
+    CHECK(label[0] == 0xFFFD && label[1] == 'z' && label[2] == 0xFFFD);
 }

@@ -238,7 +238,7 @@ const void *toy_load_npy(const char *path, const char *type, const char *shape, 
 {
     const Text file = toy_load(path);
     CHECK_INTEGER(file.length, 128 + bytes);
-    CHECK(memcmp(file.bytes, "\x93NUMPY\1\0\x76\0", 10) == 0);
+    CHECK(file.bytes && memcmp(file.bytes, "\x93NUMPY\1\0\x76\0", 10) == 0);
     const char *header =
         string_format("{'descr': '%s', 'fortran_order': False, 'shape': %s, }", type, shape);
     CHECK_STRING(string_copy(file.bytes + 10, 118), string_format("%-117s\n", header));

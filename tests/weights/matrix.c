@@ -192,7 +192,6 @@ TEST(matrix_is_irregular_when_views_cut_across_groups)
     const Viewed cut = reshaped(w, DIMS(5, 7));
     CHECK(!checked_matrix(w).irregular);
     CHECK(checked_matrix(cut).irregular);
-    CHECK_TILE(matrix_of_source(cut.node).palette_tile, 1, 5);
 }
 
 TEST(matrix_reads_long_rows_of_every_width)

@@ -1,5 +1,6 @@
 /* The weights file: sharing, layout, and the values of constant nodes. */
 #include "weights/store.h"
+#include "graph/compressed.h"
 #include "milrt.h"
 #include "weights/sample.h"
 
@@ -143,6 +144,35 @@ TEST(store_shares_by_structure_and_never_by_value)
 
     item = store_add_tensor(store, LITERAL(other, DTYPE_FP32, 1, 2), DTYPE_FP32);
     CHECK(store_add_tensor(store, LITERAL(other, DTYPE_FP32, 1, 2), DTYPE_FP32) != item);
+}
+
+static void pack_size(const WeightItem *item, uint8_t *bytes)
+{
+    bytes[0] = (uint8_t)item->bytes;
+}
+
+static const WeightItem *add_matrix(WeightStore *store, const Node *node)
+{
+    return store_add(store,
+                     &(WeightItem){node, "any", .bytes = 1, .alignment = 1, .pack = pack_size});
+}
+
+TEST(store_shares_compressed_constants_made_alike)
+{
+    Sample sample = {0};
+    const Known data = sample_random(&sample, DTYPE_INT8, DIMS(4, 4));
+    const Known scale = sample_random(&sample, DTYPE_FP32, DIMS(4, 1));
+    Node *w = sample_lower(&sample, sample_affine(&sample, data, scale, NULL));
+    Compressed *same = duplicate(w->as.compressed, sizeof *same);
+    Compressed *by_columns = duplicate(same, sizeof *same);
+    by_columns->scale.blocks.axes[0].unit = 1;
+
+    WeightStore *store = store_new(&desktop);
+    const WeightItem *item = add_matrix(store, w);
+    CHECK(add_matrix(store, node_compressed(empty_graph(), same, "same")) == item);
+    CHECK(add_matrix(store, node_compressed(empty_graph(), by_columns, "other")) != item);
+    CHECK(add_matrix(store, node_reshape(w, SHAPE(size_of(2), size_of(8)))) != item);
+    CHECK_INTEGER(written(store, false).bytes[item->offset], 1);
 }
 
 typedef struct {
