@@ -38,9 +38,8 @@ cortex-m55)
 esac
 command -v $cc >/dev/null && command -v "${runner%% *}" >/dev/null || exit 77
 
-# By default, the tests that use the rig and nothing of the compiler.
-tests=${*:-$(grep -lE '"(rig|shapes)\.h"' tests/runtime/*.c |
-    xargs grep -LE '"(base|graph|mil|steps|weights)/')}
+# By default, the tests that use the rig.
+tests=${*:-$(grep -lE '"(rig|shapes)\.h"' tests/runtime/*.c)}
 
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT

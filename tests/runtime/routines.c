@@ -296,7 +296,7 @@ TEST(conversions_truncate_and_saturate)
         milrt_to_float(&s, 2, 1);
         for (int i = 0; i < EDGES; i++) {
             const double want =
-                isnan(edges[i]) ? 0 : fmax(INT32_MIN, fmin(INT32_MAX, trunc(edges[i])));
+                isnan(edges[i]) ? 0 : fmax(INT32_MIN, fmin(INT32_MAX, truncf(edges[i])));
             CHECK_INTEGER(strip_words(&s, 1)[i], want);
             CHECK_NEAR(strip_lanes(&s, 2)[i], (float)want, 0);
         }

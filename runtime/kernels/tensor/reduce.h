@@ -14,7 +14,9 @@ enum {
 static inline void combine_lanes(const milrt_strips *s, milrt_binary *combine, float *to,
                                  const float *from, int32_t count)
 {
-    const milrt_strips pair = {s->run, NULL, to, (int32_t)(from - to), count, {0, 0, 0, 0}, false};
+    milrt_strips pair = strips_at(s->run, to);
+    pair.length = (int32_t)(from - to);
+    pair.count = count;
     combine(&pair, 0, 0, 1);
 }
 
