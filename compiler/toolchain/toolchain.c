@@ -68,6 +68,27 @@ static uint64_t identify(const Toolchain *toolchain)
     return hash;
 }
 
+static bool has_user_flag(const Toolchain *toolchain, const char *start)
+{
+    const char *line = string_format(" %s %s ", string_join(&toolchain->compiler, " "),
+                                     string_join(&toolchain->user_flags, " "));
+    return strstr(line, string_format(" %s", start)) != NULL;
+}
+
+/* The runtime refuses other flags that drop SIMD, but gcc gives it no way to notice this one. */
+static void check_keeps_helium(const Toolchain *toolchain)
+{
+    const Platform *platform = toolchain->platform;
+    if (platform->target.microcontroller && strstr(platform->instruction_sets, "helium") &&
+        has_user_flag(toolchain, "-mfloat-abi=soft ") &&
+        !has_user_flag(toolchain, "-DMILRT_ONLY_SCALAR")) {
+        report_error((Place){0}, "-mfloat-abi=soft leaves %s without Helium",
+                     platform->target.name);
+        report_help("use -mfloat-abi=softfp or hard, or else add -DMILRT_ONLY_SCALAR");
+        fail_reported();
+    }
+}
+
 const Toolchain *toolchain_find(const Platform *platform, const char *compiler,
                                 const StringList *flags)
 {
@@ -87,6 +108,7 @@ const Toolchain *toolchain_find(const Platform *platform, const char *compiler,
     for (int i = 0; i < flags->count; i++) {
         words_split(&toolchain->user_flags, flags->items[i]);
     }
+    check_keeps_helium(toolchain);
     toolchain->identity = identify(toolchain);
     return toolchain;
 }
@@ -112,16 +134,6 @@ Process *toolchain_start_compiling(const Toolchain *toolchain, const char *sourc
     add_path(&words, object);
     add_path(&words, source);
     return tool_start(&words);
-}
-
-static bool has_user_flag(const Toolchain *toolchain, const char *start)
-{
-    for (int i = 0; i < toolchain->user_flags.count; i++) {
-        if (string_starts_with(toolchain->user_flags.items[i], start)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* A cross compiler for Linux names itself so, even on a Mac. */
