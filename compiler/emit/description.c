@@ -56,7 +56,7 @@ static void add_tensor(Text *out, const Entry *entry, int position)
     if (feature->kind != FEATURE_ARRAY) {
         LIST_PUSH(members, string_format(".meaning = MILRT_%s", MEANINGS[feature->kind]));
     }
-    LIST_PUSH(members, string_format(".type = %s", runtime_type(tensor->dtype)));
+    LIST_PUSH(members, string_format(".type = MILRT_%s", runtime_type(tensor->dtype)));
     if (rank > 0) {
         LIST_PUSH(members, string_format(".rank = %d", rank));
         LIST_PUSH(members, bounds_text("upper", tensor->shape, size_upper));
@@ -89,7 +89,7 @@ static void add_tensors(Text *out, const Entry *entry)
     for (int i = 0; i < entry->tensors.count; i++) {
         add_tensor(out, entry, i);
     }
-    text_add(out, entry->tensors.count > 0 ? "};\n\n" : "    {.name = NULL},\n};\n\n");
+    text_add(out, entry->tensors.count > 0 ? "};\n\n" : "\t{.name = NULL},\n};\n\n");
 }
 
 static void add_functions(Text *out, const Interface *interface)

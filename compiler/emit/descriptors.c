@@ -44,11 +44,16 @@ static const char *add_array(Descriptor *descriptor, Array array, const char *na
     return array.name;
 }
 
-static const char *axis_text(Descriptor *descriptor, const ViewAxis *axis, const char *name)
+static const char *stride_text(const Descriptor *descriptor, const ViewAxis *axis)
 {
-    const char *stride = axis->count > 0 ? int32_text(descriptor, axis->factors[0].stride) : "0";
+    return axis->count > 0 ? int32_text(descriptor, axis->factors[0].stride) : "0";
+}
+
+/* The array of an axis's inner factors, or a null pointer. */
+static const char *factors_text(Descriptor *descriptor, const ViewAxis *axis, const char *name)
+{
     if (axis->count <= 1) {
-        return string_format("{%s, 0}", stride);
+        return "0";
     }
     Array inner = {.type = "milrt_factor"};
     for (int i = axis->count - 1; i > 0; i--) {
@@ -58,7 +63,7 @@ static const char *axis_text(Descriptor *descriptor, const ViewAxis *axis, const
         LIST_PUSH(inner.items, factor);
     }
     LIST_PUSH(inner.items, "{0, 0}");
-    return string_format("{%s, %s}", stride, add_array(descriptor, inner, name));
+    return add_array(descriptor, inner, name);
 }
 
 const char *memory_text(const Writer *writer, const Buffer *buffer)
@@ -102,12 +107,18 @@ const char *offset_text(Writer *writer, const View *view)
 static const char *view_text(Descriptor *descriptor, const View *view)
 {
     const Buffer *buffer = view->buffer;
-    const char *type = buffer->kind == BUFFER_INDEX ? "MILRT_INDEX" : runtime_type(buffer->dtype);
+    const char *type = buffer->kind == BUFFER_INDEX ? "INDEX" : runtime_type(buffer->dtype);
+    const char *memory = memory_text(descriptor->writer, buffer);
     const char *offset = offset_text(descriptor->writer, view);
-    const char *rows = axis_text(descriptor, &view->axes[0], "rows");
-    const char *columns = axis_text(descriptor, &view->axes[1], "columns");
-    return string_format("{%s, %s, %s, %s, %s}", type, memory_text(descriptor->writer, buffer),
-                         offset, rows, columns);
+    const char *rows = stride_text(descriptor, &view->axes[0]);
+    const char *columns = stride_text(descriptor, &view->axes[1]);
+    if (view->axes[0].count <= 1 && view->axes[1].count <= 1) {
+        return string_format("VIEW(%s, %s, %s, %s, %s)", type, memory, offset, rows, columns);
+    }
+    const char *inner_rows = factors_text(descriptor, &view->axes[0], "rows");
+    const char *inner_columns = factors_text(descriptor, &view->axes[1], "columns");
+    return string_format("NESTED(%s, %s, %s, %s, %s, %s, %s)", type, memory, offset, rows,
+                         inner_rows, columns, inner_columns);
 }
 
 static const char *formula_text(Descriptor *descriptor, const Formula *formula)
@@ -221,17 +232,19 @@ void write_kernel_step(Writer *writer, const Step *step)
     for (int i = 0; i < step->fields.count; i++) {
         values[i] = value_text(&descriptor, &step->fields.items[i]);
     }
-    const char *storage = writer->varies ? "" : "static ";
 
     Text *out = writer->out;
-    const int depth = writer->depth;
-    add_line(out, depth, "{ /* %s */", summary(step));
+    const bool has_block = descriptor.arrays.count > 0;
+    const int depth = writer->depth + has_block;
+    add_line(out, writer->depth, "%s/* %s */", has_block ? "{ " : "", summary(step));
     for (int i = 0; i < descriptor.arrays.count; i++) {
-        add_declaration(out, depth + 1, storage, &descriptor.arrays.items[i]);
+        add_declaration(out, depth, writer->varies ? "" : "static ", &descriptor.arrays.items[i]);
     }
-    add_line(out, depth + 1, "%sconst milrt_%s_step step = {", storage, step->kernel);
-    add_fields(out, depth + 2, step, values);
-    add_line(out, depth + 1, "};");
-    add_line(out, depth + 1, "MILRT_STEP(%s, %s);", step->kernel, step->name);
-    add_line(out, depth, "}");
+    add_line(out, depth, "MILRT_%s(%s, %s,", writer->varies ? "VARYING_STEP" : "STEP", step->kernel,
+             step->name);
+    add_fields(out, depth + 1, step, values);
+    add_line(out, depth, ");");
+    if (has_block) {
+        add_line(out, writer->depth, "}");
+    }
 }

@@ -32,7 +32,7 @@ const char *formula_name(FormulaSet *set, const Formula *formula)
     int named = 0;
     for (int i = 0; i < formula->instructions.count; i++) {
         const Instruction *instruction = &formula->instructions.items[i];
-        text_format(&body, "    milrt_%s(s, %d", instruction->routine, instruction->to);
+        text_format(&body, "\tmilrt_%s(s, %d", instruction->routine, instruction->to);
         for (int j = 0; j < instruction->source_count; j++) {
             text_format(&body, ", %d", instruction->sources[j]);
         }

@@ -56,8 +56,8 @@ static void add_offsets(Text *out, const Procedure *procedure)
     if (offsets.lines.length > 0) {
         const bool in_enum = has_constant_offsets(procedure);
         add_line(out, 1, "/* Byte offsets into the arena. */");
-        text_format(out, "%s%s%s", in_enum ? "    enum {\n" : "", offsets.lines.bytes,
-                    in_enum ? "    };\n" : "");
+        text_format(out, "%s%s%s", in_enum ? "\tenum {\n" : "", offsets.lines.bytes,
+                    in_enum ? "\t};\n" : "");
     }
 }
 
@@ -100,7 +100,7 @@ static void check_pointers(const Writer *writer)
     for (int i = 0; i < writer->entry->tensors.count; i++) {
         const Tensor *tensor = &writer->entry->tensors.items[i];
         if (tensor->elements > 0 && !(tensor->role == BUFFER_INPUT && tensor->feature->optional)) {
-            text_format(&missing, "%smemory[%s] == NULL", missing.length > 0 ? " ||\n        " : "",
+            text_format(&missing, "%smemory[%s] == NULL", missing.length > 0 ? " ||\n\t\t" : "",
                         tensor->slot);
         }
     }
@@ -127,7 +127,7 @@ static void read_shape(Writer *writer, int position, Table *defined)
         LIST_PUSH(faults, string_format("%s < %" PRId64 " || %s > %" PRId64, name,
                                         size_lower(extent), name, size_upper(extent)));
     }
-    add_return_if(writer, string_join(&faults, " ||\n        "), "MILRT_BAD_SHAPE");
+    add_return_if(writer, string_join(&faults, " ||\n\t\t"), "MILRT_BAD_SHAPE");
 }
 
 static void write_shape(Writer *writer, int position)
@@ -253,7 +253,7 @@ static void add_entry_point(Writer *writer)
         }
     }
     add_line(out, 1, "const milrt_status status = run_%s(context, arguments);", entry->name);
-    add_line(out, 0, "%s    return status;\n}\n", text_string(&results));
+    add_line(out, 0, "%s\treturn status;\n}\n", text_string(&results));
 }
 
 void add_function(Text *out, const Interface *interface, const Entry *entry, FormulaSet *formulas)
@@ -281,6 +281,6 @@ void add_function(Text *out, const Interface *interface, const Entry *entry, For
             write_shape(&writer, i);
         }
     }
-    text_add(out, "    return run.status;\n}\n\n");
+    text_add(out, "\treturn run.status;\n}\n\n");
     add_entry_point(&writer);
 }

@@ -33,7 +33,7 @@ static void add_arena_macro(Text *out, const char *prefix, int64_t first, int64_
 {
     add_line(out, 0,
              "#define %s_ARENA_BYTES(threads) \\\n"
-             "    (%" PRId64 "U + ((threads) > 1 ? (size_t)(threads) - 1 : 0) * %" PRId64 "U)",
+             "\t(%" PRId64 "U + ((threads) > 1 ? (size_t)(threads) - 1 : 0) * %" PRId64 "U)",
              prefix, first, further);
 }
 

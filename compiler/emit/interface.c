@@ -32,8 +32,9 @@ static void add_tensors(Entry *entry, Names *names, BufferKind role, const Featu
                 unique_name(&names->parameters, string_format("%s_shape", tensor.parameter));
         }
         /* Steps mention slots, and must not change when a converter renumbers an output. */
-        const char *slot = is_temporary_name(feature->name) ? string_format("%d", i + 1)
-                                                            : identifier_words(feature->name);
+        const char *slot = role == BUFFER_OUTPUT && is_temporary_name(feature->name)
+                               ? string_format("%d", i + 1)
+                               : identifier_words(feature->name);
         tensor.slot = unique_name(&names->slots, string_format("%s_%s", prefix, slot));
         LIST_PUSH(entry->tensors, tensor);
     }
@@ -74,11 +75,11 @@ const Tensor *entry_tensor(const Entry *entry, BufferKind role, int feature)
 void add_signature(Text *out, const Entry *entry, const char *ending)
 {
     add_line(out, 0, "milrt_status %s(", entry->symbol);
-    text_add(out, "    const milrt_context *context");
+    text_add(out, "\tconst milrt_context *context");
     for (int i = 0; i < entry->tensors.count; i++) {
         const Tensor *tensor = &entry->tensors.items[i];
         const char *qualifier = tensor->role == BUFFER_INPUT ? "const " : "";
-        text_format(out, ",\n    %s%s ", qualifier, c_type(tensor->dtype));
+        text_format(out, ",\n\t%s%s ", qualifier, c_type(tensor->dtype));
         if (tensor->flexible || tensor->elements == 0) {
             text_format(out, "*%s", tensor->parameter);
         } else {

@@ -7,12 +7,21 @@
 
 #include <inttypes.h>
 
+static const char VIEW_MACROS[] =
+    "/* A matrix at a byte offset, with the strides of its rows and columns in elements. A nested\n"
+    " * axis first runs through inner factors {extent, stride}. A step's `finish` is\n"
+    " * {function, operands, their count, strips}. */\n"
+    "#define VIEW(type, memory, offset, rows, columns) \\\n"
+    "\tNESTED(type, memory, offset, rows, NULL, columns, NULL)\n"
+    "#define NESTED(type, memory, offset, rows, inner_rows, columns, inner_columns) \\\n"
+    "\t{MILRT_##type, memory, offset, {rows, inner_rows}, {columns, inner_columns}}\n\n";
+
 /* A struct, so that adding a weight shifts no number. */
 static void add_weights_layout(Text *out, const Interface *interface)
 {
     const WeightStore *store = interface->compilation->weights;
     add_line(out, 0, "/* The layout of %s.weights. */", interface->name);
-    text_add(out, "typedef struct {\n    milrt_weights_header header;\n");
+    text_add(out, "typedef struct {\n\tmilrt_weights_header header;\n");
     for (int i = 0; i < store->items.count; i++) {
         const WeightItem *item = store->items.items[i];
         add_line(out, 1, "_Alignas(%" PRId64 ") uint8_t %s[%" PRId64 "];", item->alignment,
@@ -41,10 +50,7 @@ const char *emit_source(const Compilation *compilation)
              MILRT_ABI, interface.name, MILRT_ABI);
     add_weights_layout(&out, &interface);
     add_formulas(&out, &formulas);
-    text_add(&out,
-             "/* In the steps, a view is {type, memory, byte offset, rows, columns}, an axis is\n"
-             " * {stride, inner factors}, and a formula is {function, operands, their count, "
-             "strips}. */\n\n");
+    text_add(&out, VIEW_MACROS);
     text_add(&out, text_string(&functions));
     add_description(&out, &interface);
     return text_string(&out);

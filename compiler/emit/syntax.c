@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    LINE_WIDTH = 100,
+    LINE_WIDTH = 100, /* in bytes: a tab counts as one */
     /* C promises string literals of 4095 bytes. */
     MAX_STRING_BYTES = 4095,
 };
@@ -75,11 +75,11 @@ static const struct {
     const char *c;
     const char *runtime;
 } TYPES[DTYPE_COUNT] = {
-    [DTYPE_FP32] = {"float", "MILRT_F32"},      [DTYPE_FP16] = {"milrt_f16", "MILRT_F16"},
-    [DTYPE_INT32] = {"int32_t", "MILRT_I32"},   [DTYPE_INT16] = {"int16_t", "MILRT_I16"},
-    [DTYPE_INT8] = {"int8_t", "MILRT_I8"},      [DTYPE_UINT32] = {"uint32_t", "MILRT_U32"},
-    [DTYPE_UINT16] = {"uint16_t", "MILRT_U16"}, [DTYPE_UINT8] = {"uint8_t", "MILRT_U8"},
-    [DTYPE_BOOL] = {"bool", "MILRT_BOOL"},
+    [DTYPE_FP32] = {"float", "F32"},      [DTYPE_FP16] = {"milrt_f16", "F16"},
+    [DTYPE_INT32] = {"int32_t", "I32"},   [DTYPE_INT16] = {"int16_t", "I16"},
+    [DTYPE_INT8] = {"int8_t", "I8"},      [DTYPE_UINT32] = {"uint32_t", "U32"},
+    [DTYPE_UINT16] = {"uint16_t", "U16"}, [DTYPE_UINT8] = {"uint8_t", "U8"},
+    [DTYPE_BOOL] = {"bool", "BOOL"},
 };
 
 const char *c_type(Dtype dtype)
@@ -95,7 +95,7 @@ const char *runtime_type(Dtype dtype)
 static void indent(Text *out, int depth)
 {
     for (int i = 0; i < depth; i++) {
-        text_add(out, "    ");
+        text_add(out, "\t");
     }
 }
 

@@ -15,7 +15,7 @@ const char *c_comment_text(const char *text);
 const char *c_float(double number);
 const char *c_integer(int64_t number);
 
-/* "milrt_f16", and "MILRT_F16". */
+/* "milrt_f16", and "F16": the runtime's name without its prefix. */
 const char *c_type(Dtype dtype);
 const char *runtime_type(Dtype dtype);
 

@@ -178,6 +178,7 @@ static Node *attend_with(Node *probabilities, Node *values)
     if (swapped && !lines_up(&walk, node, true)) {
         return NULL;
     }
+    rename_op(node->graph, "attention");
     const Shape heads = shape_part(&probabilities->shape, 0, probabilities->shape.rank - 2);
     Node *query = with_heads(operand(node, swapped ? 1 : 0), &heads);
     Node *key = with_heads(operand(node, swapped ? 0 : 1), &heads);

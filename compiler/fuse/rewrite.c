@@ -101,6 +101,13 @@ bool is_used_once(const Rewrite *rewrite, const Node *node)
     return node->id >= rewrite->node_count || rewrite->uses[node->id] == 1;
 }
 
+void rename_op(Graph *graph, const char *op)
+{
+    Origin *origin = duplicate(graph->origin, sizeof *origin);
+    origin->op = op;
+    graph->origin = origin;
+}
+
 Node *operand(const Node *node, int index)
 {
     return index < node->inputs.count ? node->inputs.items[index] : NULL;

@@ -24,6 +24,9 @@ void remove_repeated_nodes(Graph *graph);
 /* A node made during the pass counts as used once. */
 bool is_used_once(const Rewrite *rewrite, const Node *node);
 
+/* Has the nodes made from now on, for the node in hand, go by another op's name. */
+void rename_op(Graph *graph, const char *op);
+
 /* Helpers for matching. */
 
 Node *operand(const Node *node, int index);

@@ -38,6 +38,7 @@ static Node *fuse_quarter_turn(const Node *node)
     if (!x) {
         return NULL;
     }
+    rename_op(x->graph, "rotary");
     Shape half = x->shape;
     for (int i = 0; i < half.rank; i++) {
         half.dims[i] = i == axis ? operand(node, 1)->shape.dims[i] : size_of(1);
@@ -81,6 +82,7 @@ static Node *fuse_full_turn(const Node *node)
         Node *sines = operand(operand(difference, 1), 1 - choice % 2);
         Node *x = whole_of(lower, upper, axis);
         if (x && factor_of(sum, upper) == cosines && factor_of(sum, lower) == sines) {
+            rename_op(x->graph, "rotary");
             cosines = join_tables(cosines, 1, axis, lower->shape.dims[axis]);
             sines = join_tables(sines, -1, axis, lower->shape.dims[axis]);
             Node *direct = node_binary(OP_MUL, x, cosines);

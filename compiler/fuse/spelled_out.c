@@ -7,6 +7,7 @@ Node *fuse_activation(const Rewrite *rewrite, Node *node)
         Node *x = operand(node, i);
         const Node *gate = operand(node, 1 - i);
         if (node_is_map(gate, OP_SIGMOID) && operand(gate, 0) == x && is_used_once(rewrite, gate)) {
+            rename_op(x->graph, "silu");
             return node_unary(OP_SILU, x);
         }
     }
@@ -87,5 +88,9 @@ Node *fuse_softmax(const Rewrite *rewrite, Node *node)
         return NULL;
     }
     Node *x = operand(shifted, 0);
-    return folded_axis(operand(shifted, 1), OP_MAX, x) == axis ? node_softmax(x, axis) : NULL;
+    if (folded_axis(operand(shifted, 1), OP_MAX, x) != axis) {
+        return NULL;
+    }
+    rename_op(x->graph, "softmax");
+    return node_softmax(x, axis);
 }

@@ -52,13 +52,16 @@ bool is_temporary_name(const char *name)
     return ends_in_number || starts_with_number;
 }
 
-/* Wrappers repeat their names, as in model_model_layers. */
-static const char *without_stutter(const char *name)
+/* Wrapper modules put the same empty words before every name, as in model_model_layers_0. */
+static const char *without_wrappers(const char *name)
 {
-    const char *gap = strchr(name, '_');
-    while (gap && strncmp(name, gap + 1, (size_t)(gap + 1 - name)) == 0) {
-        name = gap + 1;
-        gap = strchr(name, '_');
+    static const char *const WRAPPERS[] = {"model_", "module_", "p_"};
+    for (int i = 0; i < COUNT_OF(WRAPPERS); i++) {
+        const size_t length = strlen(WRAPPERS[i]);
+        if (string_starts_with(name, WRAPPERS[i]) && isalpha((unsigned char)name[length])) {
+            name += length;
+            i = -1;
+        }
     }
     return name;
 }
@@ -66,25 +69,18 @@ static const char *without_stutter(const char *name)
 static const char *lasting_name(const WeightItem *item)
 {
     const bool lasts = item->source_name && !is_temporary_name(item->source_name);
-    return lasts ? without_stutter(plain_name(item->source_name)) : NULL;
+    return lasts ? without_wrappers(plain_name(item->source_name)) : NULL;
 }
 
 static const char *main_op(const Step *step)
 {
-    static const char *const OWN_NAMES[][2] = {{"attend", "attention"}, {"normalize", "norm"}};
-    for (int i = 0; i < COUNT_OF(OWN_NAMES); i++) {
-        if (string_equal(step->kernel, OWN_NAMES[i][0])) {
-            return OWN_NAMES[i][1];
-        }
-    }
     const bool is_map = string_equal(step->kernel, "map") || string_equal(step->kernel, "copy");
     return identifier_words(step->ops.items[is_map ? step->ops.count - 1 : 0]);
 }
 
-static const char *feature_stem(const FeatureList *features, int index, const char *otherwise)
+static const char *feature_stem(const FeatureList *features, int index)
 {
-    const char *name = features->items[index].name;
-    return is_temporary_name(name) ? otherwise : without_stutter(identifier_words(name));
+    return without_wrappers(identifier_words(features->items[index].name));
 }
 
 static void inherit_stem(void *context, const Field *field, Buffer *buffer, const View *view)
@@ -98,9 +94,9 @@ static void inherit_stem(void *context, const Field *field, Buffer *buffer, cons
     if (namer->stems[buffer->id]) {
         namer->stem = namer->stems[buffer->id];
     } else if (buffer->kind == BUFFER_INPUT) {
-        namer->stem = feature_stem(&function->inputs, buffer->feature, "input");
+        namer->stem = feature_stem(&function->inputs, buffer->feature);
     } else if (buffer->kind == BUFFER_STATE) {
-        namer->stem = feature_stem(&function->states, buffer->feature, "state");
+        namer->stem = feature_stem(&function->states, buffer->feature);
     }
 }
 
@@ -164,7 +160,7 @@ static void name_weights(const Namer *namer, const WeightItemList *items)
             identifier_alone(lasting ? lasting : string_format("%s_data", namer->step->name));
         const char *owner = table_get(namer->weight_names, string_format("%s!", name));
         if (owner && !string_equal(owner, function)) {
-            name = identifier_alone(string_format("%s_%s", function, name));
+            name = identifier_alone(string_format("%s_%s", name, function));
         }
         table_set(namer->weight_names, string_format("%s!", name), function);
         item->name = unique_name(namer->weight_names, name);

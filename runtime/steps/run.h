@@ -68,13 +68,21 @@ void milrt_observe(milrt_run *run, const char *name, const char *kernel);
 #define MILRT_OBSERVED(name, kernel) (void)0
 #endif
 
-/* Runs the descriptor called `step`. A kernel accepts extents of 0, and any extents up to the
- * bounds that its scratch was planned for. */
-#define MILRT_STEP(kernel, name)        \
-    do {                                \
-        run.scratch = scratch_##name;   \
-        milrt_##kernel(&run, &step);    \
-        MILRT_OBSERVED(#name, #kernel); \
+/* Runs a kernel on a descriptor with the given members. A kernel accepts extents of 0, and any
+ * extents up to the bounds that its scratch was planned for. */
+#define MILRT_STEP(kernel, name, ...) \
+    MILRT_RUN(static const, milrt_##kernel, #kernel, scratch_##name, #name, __VA_ARGS__)
+
+/* The same, for members that are known only at run time. */
+#define MILRT_VARYING_STEP(kernel, name, ...) \
+    MILRT_RUN(const, milrt_##kernel, #kernel, scratch_##name, #name, __VA_ARGS__)
+
+#define MILRT_RUN(storage, function, kernel, offset, name, ...) \
+    do {                                                        \
+        storage function##_step step = {__VA_ARGS__};           \
+        run.scratch = (offset);                                 \
+        function(&run, &step);                                  \
+        MILRT_OBSERVED(name, kernel);                           \
     } while (0)
 
 #endif
