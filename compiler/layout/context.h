@@ -30,6 +30,7 @@ typedef struct Layout {
     Placement *placements;
     const Block *block; /* the one being laid out */
     Buffer **outputs;
+    bool *delivered; /* by output */
     Buffer *index;
 } Layout;
 

@@ -13,6 +13,27 @@ static View feature_view(Layout *layout, const Node *node, BufferKind kind, int 
     return view_dense(buffer, &node->shape, NULL);
 }
 
+static void deliver(Layout *layout, int output)
+{
+    const Node *node = layout->graph->body->results.items[output];
+    const View target = view_dense(layout->outputs[output], &node->shape, NULL);
+    Expression *value = operand_expression(layout, node);
+    const bool is_there = value->root->kind == TERM_VIEW && view_same(&value->root->view, &target);
+    if (!is_there && !layout->delivered[output]) {
+        compute(layout, value, &target, node);
+    }
+    layout->delivered[output] = true;
+}
+
+/* An output that is a view of the arena is copied at once, so that its buffer can be reused. */
+static void deliver_early(Layout *layout, const Node *node)
+{
+    const int output = layout->usage[node->id].output;
+    if (output >= 0 && view_of(layout, node).buffer->kind == BUFFER_ARENA) {
+        deliver(layout, output);
+    }
+}
+
 /* Computes a node that is not deferred, with all that was deferred to it. */
 static void lay_out_expression(Layout *layout, const Node *node)
 {
@@ -31,6 +52,7 @@ static void lay_out_expression(Layout *layout, const Node *node)
     }
     if (expression->root->kind == TERM_VIEW) {
         set_view(layout, node, &expression->root->view);
+        deliver_early(layout, node);
         return;
     }
     const View to = destination_of(layout, node, &order);
@@ -200,20 +222,17 @@ static void lay_out_block(Layout *layout, const Block *block)
 static void deliver_results(Layout *layout)
 {
     const Graph *graph = layout->graph;
-    Node *const *results = graph->body->results.items;
     const int outputs = graph->function->outputs.count;
-    View *targets = NEW_ARRAY(View, outputs + graph->states.count);
     for (int i = 0; i < outputs; i++) {
-        targets[i] = view_dense(layout->outputs[i], &results[i]->shape, NULL);
-        Expression *value = operand_expression(layout, results[i]);
-        if (value->root->kind != TERM_VIEW || !view_same(&value->root->view, &targets[i])) {
-            compute(layout, value, &targets[i], results[i]);
-        }
+        deliver(layout, i);
     }
+    View *states = NEW_ARRAY(View, graph->states.count);
     for (int i = 0; i < graph->states.count; i++) {
-        targets[outputs + i] = view_of(layout, graph->states.items[i]);
+        states[i] = view_of(layout, graph->states.items[i]);
     }
-    assign(layout, targets + outputs, results + outputs, graph->states.count);
+    if (graph->states.count > 0) {
+        assign(layout, states, graph->body->results.items + outputs, graph->states.count);
+    }
 }
 
 Procedure *lay_out(Graph *graph, WeightStore *store)
@@ -227,6 +246,7 @@ Procedure *lay_out(Graph *graph, WeightStore *store)
         .placements = NEW_ARRAY(Placement, graph->node_count),
         .block = graph->body,
         .outputs = NEW_ARRAY(Buffer *, graph->function->outputs.count),
+        .delivered = NEW_ARRAY(bool, graph->function->outputs.count),
     };
     layout.procedure->graph = graph;
     layout.index = procedure_add_buffer(layout.procedure, BUFFER_INDEX, DTYPE_INT32, 0);

@@ -106,7 +106,7 @@ static void name_written(void *context, const Field *field, Buffer *buffer, cons
     if (field->access == ACCESS_READ) {
         return;
     }
-    namer->stems[buffer->id] = namer->stem;
+    namer->stems[buffer->id] = namer->stem ? namer->stem : namer->stems[buffer->id];
     if (buffer->kind == BUFFER_ARENA && !buffer->name) {
         const char *name = namer->step->name;
         buffer->name =
@@ -177,9 +177,8 @@ static void name_step(Namer *namer, Step *step)
         namer->stem = step->name;
     } else {
         step_visit_buffers(step, inherit_stem, namer);
-        namer->stem = namer->stem ? namer->stem : "constant";
-        step->name =
-            unique_name(&namer->step_names, string_format("%s_%s", namer->stem, main_op(step)));
+        const char *stem = namer->stem ? namer->stem : "constant";
+        step->name = unique_name(&namer->step_names, string_format("%s_%s", stem, main_op(step)));
     }
     step->scratch->name = string_format("%s scratch", step->name);
     step_visit_buffers(step, name_written, namer);
