@@ -98,10 +98,9 @@ static ValueList unpack_cargo(const Op *op, const Cargo *cargo, Node *const *nod
 {
     set_state_contents(cargo->states, nodes);
     Node *const *rest = nodes + cargo->states.count;
-    ValueList values = {0};
+    const ValueList values = {NEW_ARRAY(Value *, cargo->count), cargo->count, cargo->count};
     for (int i = 0; i < cargo->count; i++) {
-        Value *value = carrier_unpack(op, &cargo->carriers[i], &rest);
-        LIST_PUSH(values, value);
+        values.items[i] = carrier_unpack(op, &cargo->carriers[i], &rest);
     }
     return values;
 }
