@@ -24,7 +24,7 @@ ARCHIVE = rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 MAIN = compiler/cli/main.c
 EMBED = compiler/toolchain/embed/embed.c
 COMPILER_SOURCES := $(filter-out $(MAIN) $(EMBED),$(sort $(shell find compiler -name '*.c')))
-RUNTIME_FILES := $(sort $(shell find runtime -name '*.[ch]'))
+RUNTIME_FILES := $(sort $(shell find runtime -name '*.[ch]' -o -name '*.ld' -o -name '*.sh'))
 RUNTIME_SOURCES := $(filter %.c,$(RUNTIME_FILES))
 # Folders named fuzz, bench, golden or data hold C that is not part of the test program.
 TEST_SOURCES := $(sort $(shell find tests/support $(TESTS) \

@@ -71,7 +71,7 @@ static void add_model(Build *build, Outputs *outputs, const Compilation *model)
 void deliver_binary(Outputs *outputs, const char *name, const Binary *binary)
 {
     const Platform *platform = binary->toolchain->platform;
-    if (platform->target.microcontroller && binary->product != PRODUCT_STATIC_LIBRARY) {
+    if (platform->target.microcontroller && binary->product == PRODUCT_SHARED_LIBRARY) {
         report_error((Place){0}, "%s has no operating system to run that", platform->target.name);
         report_help("use --lib, or 'milc compile --with-runtime', and link it into your firmware");
         fail_reported();

@@ -26,7 +26,8 @@ static const Architecture arm = {
 static const Architecture riscv64 = {
     "riscv64", "riscv64-linux-gnu-gcc riscv64-linux-musl-gcc riscv64-unknown-linux-gnu-gcc",
     "gcc-riscv64-linux-gnu", "qemu-riscv64"};
-static const Architecture cortex_m = {"cortex-m", "arm-none-eabi-gcc", "gcc-arm-none-eabi", NULL};
+static const Architecture cortex_m = {"cortex-m", "arm-none-eabi-gcc", "gcc-arm-none-eabi",
+                                      "qemu-system-arm"};
 
 /* No x86 target passes -march: code outside the kernels must run on any CPU, if only to say that
  * it is too old. Level 4 promises less than the AVX-512 kernels need, so it too asks the CPU. */

@@ -9,7 +9,7 @@ typedef struct {
     const char *name;
     const char *compilers; /* the usual cross compilers, in order of preference */
     const char *package;   /* Debian's name for the first */
-    const char *emulator;  /* runs its programs on other CPUs; may be NULL */
+    const char *emulator;  /* runs its programs on other CPUs */
 } Architecture;
 
 typedef struct {

@@ -11,6 +11,7 @@
 typedef struct {
     const Toolchain *toolchain;
     const char *source_folder;
+    bool with_program;
 } RuntimeBuild;
 
 bool runtime_file_is_hosted(const RuntimeFile *file)
@@ -35,9 +36,15 @@ bool runtime_needs_source(const Platform *platform, const RuntimeFile *file, boo
     if (!string_ends_with(file->path, ".c")) {
         return false;
     }
+    const bool is_bare = platform->target.microcontroller;
+    if (string_starts_with(file->path, "board/")) {
+        return is_bare && for_program;
+    }
+    if (string_equal(file->path, "host/pool.c")) {
+        return !is_bare;
+    }
     if (runtime_file_is_hosted(file)) {
-        return !platform->target.microcontroller &&
-               (for_program || string_equal(file->path, "host/pool.c"));
+        return for_program && !(is_bare && string_equal(file->path, "host/system_posix.c"));
     }
     return !string_starts_with(file->path, "isa/") ||
            is_usable_instruction_set(platform, file->path);
@@ -99,7 +106,7 @@ static void compile_sources(const char *folder, const void *context)
     LIST(Process *) processes = {0};
     for (int i = 0; i < runtime_file_count; i++) {
         const RuntimeFile *file = &runtime_files[i];
-        if (runtime_needs_source(platform, file, true)) {
+        if (runtime_needs_source(platform, file, build->with_program)) {
             const char *source = path_join(build->source_folder, file->path);
             const char *object = object_path(folder, file);
             LIST_PUSH(processes, toolchain_start_compiling(build->toolchain, source, object,
@@ -115,9 +122,13 @@ static void compile_sources(const char *folder, const void *context)
 
 StringList runtime_objects(const Toolchain *toolchain, const char *source_folder, Product product)
 {
+    /* A library for a microcontroller must build with a compiler that has no newlib. */
+    const RuntimeBuild build = {toolchain, source_folder,
+                                product == PRODUCT_PROGRAM ||
+                                    !toolchain->platform->target.microcontroller};
     const uint64_t key = hash_integer(runtime_hash(), toolchain->identity);
     const char *folder =
-        cache_entry("runtime", key, compile_sources, &(RuntimeBuild){toolchain, source_folder});
+        cache_entry("runtime", hash_integer(key, build.with_program), compile_sources, &build);
     StringList objects = {0};
     for (int i = 0; i < runtime_file_count; i++) {
         if (runtime_needs_source(toolchain->platform, &runtime_files[i],

@@ -3,6 +3,7 @@
 #include "base/diagnostic.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "toolchain/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -148,6 +149,16 @@ static bool uses_apple_linker(const Toolchain *toolchain)
            !strstr(string_join(&toolchain->compiler, " "), "linux");
 }
 
+/* The image is for the QEMU board that runtime/board/qemu.sh starts. */
+static void add_board_flags(StringList *words, const Platform *platform)
+{
+    const char *folder = path_join(runtime_sources(), "board");
+    words_split(words, "--specs=rdimon.specs -nostartfiles -L");
+    add_path(words, folder);
+    words_add(words, "-T");
+    add_path(words, path_join(folder, string_format("%s.ld", platform->target.name)));
+}
+
 static void add_link_flags(StringList *words, const Toolchain *toolchain, Product product,
                            const char *path)
 {
@@ -162,7 +173,9 @@ static void add_link_flags(StringList *words, const Toolchain *toolchain, Produc
     }
     /* A build ID would be a hash over all the weights. */
     words_split(words, "-Wl,--gc-sections -Wl,--build-id=none");
-    if (is_shared) {
+    if (toolchain->platform->target.microcontroller) {
+        add_board_flags(words, toolchain->platform);
+    } else if (is_shared) {
         /* Each library keeps to its own runtime, whichever others the process has loaded. */
         words_split(words, "-shared -Wl,-Bsymbolic");
     } else if (!has_user_flag(toolchain, "-fsanitize=") && !has_user_flag(toolchain, "-pie")) {
@@ -211,12 +224,17 @@ StringList toolchain_runner(const Toolchain *toolchain)
         return words;
     }
     const char *emulator = platform->architecture->emulator;
-    if (!emulator || !program_find(emulator)) {
+    const bool is_bare = platform->target.microcontroller;
+    if (!program_find(emulator)) {
         report_error((Place){0}, "cannot run a program for %s here", platform->target.name);
-        if (emulator) {
-            report_help("install %s (on Debian, qemu-user)", emulator);
-        }
+        report_help("install %s (on Debian, %s)", emulator, is_bare ? emulator : "qemu-user");
         fail_reported();
+    }
+    if (is_bare) {
+        words_add(&words, "sh");
+        add_path(&words, path_join(runtime_sources(), "board/qemu.sh"));
+        words_add(&words, platform->target.name);
+        return words;
     }
     words_add(&words, emulator);
     return words;

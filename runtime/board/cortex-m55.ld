@@ -1,0 +1,9 @@
+/* QEMU's mps3-an547. */
+MEMORY
+{
+    CODE : ORIGIN = 0, LENGTH = 512K
+    RAM : ORIGIN = 0x60000000, LENGTH = 256M
+    CONSTANTS : ORIGIN = 0x80000000, LENGTH = 256M
+}
+milrt_clock_hertz = 32000000;
+INCLUDE image.ld

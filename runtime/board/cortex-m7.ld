@@ -1,0 +1,9 @@
+/* QEMU's mps2-an500. */
+MEMORY
+{
+    CODE : ORIGIN = 0, LENGTH = 4M
+    RAM : ORIGIN = 0x60000000, LENGTH = 16M
+}
+REGION_ALIAS("CONSTANTS", CODE);
+milrt_clock_hertz = 25000000;
+INCLUDE image.ld
