@@ -3,9 +3,7 @@
 #include "select.h"
 
 #ifdef MILRT_HAS_AVX2
-#include <immintrin.h>
-#include <math.h>
-#include <string.h>
+#include "system_x86.h"
 
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx2,fma,f16c"))), apply_to = function)

@@ -4,9 +4,7 @@
 #include "select.h"
 
 #ifdef MILRT_HAS_AVX512
-#include <immintrin.h>
-#include <math.h>
-#include <string.h>
+#include "system_x86.h"
 
 #if defined(MILRT_EMULATED_AVX512)
 #elif defined(__clang__)

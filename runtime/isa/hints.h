@@ -6,7 +6,7 @@
 
 /* MILRT_INLINE and MILRT_NOINLINE stand in place of `static`. MILRT_UNROLL goes before a loop whose
  * count is a constant of at most 32. MILRT_ALIASING marks a type that may read any memory. */
-#ifdef __GNUC__
+#if defined(__GNUC__) || defined(__clang__)
 #define MILRT_INLINE static inline __attribute__((always_inline))
 #define MILRT_NOINLINE static __attribute__((noinline, unused))
 #define MILRT_ALIASING __attribute__((may_alias))

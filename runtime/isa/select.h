@@ -14,7 +14,7 @@
 #if defined(MILRT_ONLY_SCALAR) || defined(__TINYC__)
 #define MILRT_HAS_SCALAR 1
 
-#elif defined(__x86_64__) && defined(__GNUC__)
+#elif defined(__x86_64__)
 #if defined(MILRT_ONLY_AVX2)
 #define MILRT_HAS_AVX2 1
 #elif defined(MILRT_ONLY_AVX512)
@@ -28,7 +28,7 @@
 #endif
 #endif
 
-#elif defined(__ARM_NEON) && defined(__ARM_FEATURE_FMA) && defined(__GNUC__)
+#elif defined(__ARM_NEON) && defined(__ARM_FEATURE_FMA)
 #define MILRT_HAS_NEON 1
 
 #elif defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2)
@@ -39,7 +39,7 @@
 #elif defined(__ARM_FEATURE_MVE) || defined(__ARM_ARCH_8_1M_MAIN__)
 #error "these flags leave out Helium's floats: add -mfloat-abi=hard, or -DMILRT_ONLY_SCALAR"
 #elif defined(_M_X64) || defined(_M_ARM64)
-#error "milrt's SIMD needs gcc, or clang with -fgnuc-version=4.2.1; or add -DMILRT_ONLY_SCALAR"
+#error "milrt's SIMD needs gcc or clang: use one of them, or add -DMILRT_ONLY_SCALAR"
 #else
 #define MILRT_HAS_SCALAR 1
 #endif
