@@ -16,9 +16,9 @@ void lay_out_concat(Layout *layout, const Node *node)
     Size start = size_of(0);
     for (int i = 0; i < node->inputs.count; i++) {
         const Node *part = node->inputs.items[i];
-        const Placement *placement = &layout->placements[part->id];
+        const View *view = layout->placements[part->id].view;
         const View to = part_of_assembly(&assembly, node, i, start);
-        if (!placement->is_home || !view_same(placement->home, &to)) {
+        if (!view || !view_same(view, &to)) {
             compute(layout, operand_expression(layout, part), &to, node);
         }
         start = size_add(start, part->shape.dims[node->as.axis]);
@@ -33,6 +33,23 @@ static bool is_plain(const View *view)
         plain &= view->axes[i].count <= 1;
     }
     return plain;
+}
+
+/* Whether a value that was computed inside a concatenation may still be read there. */
+static bool has_living_parts(const Layout *layout, const Node *concat)
+{
+    const Buffer *buffer = layout->placements[concat->id].view->buffer;
+    for (int i = 0; i < concat->inputs.count; i++) {
+        const Node *part = concat->inputs.items[i];
+        const Placement *placement = &layout->placements[part->id];
+        const bool only_here = placement->is_home && part->kind != NODE_CONCAT &&
+                               layout->usage[part->id].users.count == 1 &&
+                               !layout->usage[part->id].is_result;
+        if (placement->view && placement->view->buffer == buffer && !only_here) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Whether the first input of `node` is read for the last time, and is ours to overwrite. */
@@ -51,13 +68,8 @@ static bool may_overwrite(Layout *layout, const Node *node)
         layout->usage[owner->id].last_read > layout->usage[node->id].position) {
         return false;
     }
-    /* The parts of a concatenation may live on inside it. */
-    for (int i = 0; owner->kind == NODE_CONCAT && i < owner->inputs.count; i++) {
-        const Node *part = owner->inputs.items[i];
-        if (layout->placements[part->id].is_home &&
-            (layout->usage[part->id].users.count > 1 || part->kind == NODE_CONCAT)) {
-            return false;
-        }
+    if (owner->kind == NODE_CONCAT && has_living_parts(layout, owner)) {
+        return false;
     }
     const View view = view_of(layout, input);
     const BufferKind kind = view.buffer->kind;

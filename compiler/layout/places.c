@@ -191,6 +191,32 @@ static View find_assembly(Layout *layout, const Node *concat, const Node *part, 
     return assembly;
 }
 
+/* Where a node lies if a transpose of it is a part of a concatenation, or NULL. */
+static const View *home_of_transposed(Layout *layout, const Node *node, const Order *order,
+                                      int depth)
+{
+    const NodeList *users = &layout->usage[node->id].users;
+    for (int i = 0; i < users->count; i++) {
+        const Node *user = users->items[i];
+        if (user->kind != NODE_TRANSPOSE || user->block != node->block ||
+            !home_concat(layout, user)) {
+            continue;
+        }
+        int inverse[MAX_RANK];
+        invert_permutation(user->as.permutation, node->shape.rank, inverse);
+        Order transposed = *order;
+        for (int axis = 0; axis < node->shape.rank; axis++) {
+            transposed.axes[axis] = inverse[order->axes[axis]];
+        }
+        const View *home = find_home(layout, user, &transposed, depth + 1);
+        if (home) {
+            const View view = view_transpose(home, inverse);
+            return duplicate(&view, sizeof view);
+        }
+    }
+    return NULL;
+}
+
 static const View *find_home(Layout *layout, const Node *node, const Order *order, int depth)
 {
     Placement *placement = &layout->placements[node->id];
@@ -205,6 +231,8 @@ static const View *find_home(Layout *layout, const Node *node, const Order *orde
         placement->home = duplicate(&view, sizeof view);
     } else if (!layout->options->unfused && home_concat(layout, node)) {
         find_assembly(layout, home_concat(layout, node), node, order, depth + 1);
+    } else if (!layout->options->unfused && output < 0) {
+        placement->home = home_of_transposed(layout, node, order, depth);
     }
     return placement->home;
 }

@@ -32,8 +32,9 @@ static const char *without_endings(const char *name, const char *const *endings,
 /* A name as the author gave it, before casts and compression added to it. */
 static const char *plain_name(const char *name)
 {
-    static const char *const ENDINGS[] = {"_to_fp16",   "_to_fp32",    "_cast_fp16",  "_promoted",
-                                          "_quantized", "_palettized", "_sparsified", "_cast"};
+    static const char *const ENDINGS[] = {"_to_fp16",    "_to_fp32",   "_cast_fp16",
+                                          "_promoted",   "_quantized", "_palettized",
+                                          "_sparsified", "_cast",      "_affine"};
     return without_endings(identifier_words(name), ENDINGS, COUNT_OF(ENDINGS));
 }
 
