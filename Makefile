@@ -15,11 +15,12 @@ TESTS = tests
 
 VERSION := $(shell sed -n 's/.*MILC_VERSION "\(.*\)".*/\1/p' compiler/base/version.h)
 
+# macOS hides part of POSIX 2008 unless asked for its own extensions too.
 # Without contraction, folded constants have the same bits whichever compiler built milc.
-LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -ffp-contract=off
+LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE -D_FILE_OFFSET_BITS=64 -ffp-contract=off
 COMPILE = $(CC) $(LANGUAGE) -Wall -Wextra -Wconversion $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) -lm -lpthread $(LDLIBS)
-ARCHIVE = rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+ARCHIVE = rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
 MAIN = compiler/cli/main.c
 EMBED = compiler/toolchain/embed/embed.c
@@ -33,9 +34,9 @@ TEST_SOURCES := $(sort $(shell find tests/support $(TESTS) \
 COMPILER_OBJECTS = $(COMPILER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/runtime_files.o
 RUNTIME_OBJECTS = $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)
 TEST_OBJECTS = $(TEST_SOURCES:%.c=$(BUILD)/%.o)
-# milc folds constants with the runtime's scalar kernels, and needs no others.
+# milc folds constants with the runtime's scalar kernels, and reads .npy files with its hosted part.
 SCALAR_OBJECTS = $(patsubst %.c,$(BUILD)/scalar/%.o,\
-	$(filter runtime/core/%.c runtime/isa/scalar.c,$(RUNTIME_SOURCES)))
+	$(filter runtime/core/%.c runtime/host/%.c runtime/isa/scalar.c,$(RUNTIME_SOURCES)))
 
 .PHONY: all demo test install uninstall dist clean always
 .DELETE_ON_ERROR:

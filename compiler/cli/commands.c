@@ -36,14 +36,21 @@ static const Command commands[] = {
     {"run", "MODEL", 1, 1, GROUP_PROGRAM | GROUP_MODEL | GROUP_TOOLCHAIN, command_run,
      "Build a model's program, unless it is cached, and run it.",
      "milc run kws.mlpackage --input mel=mel.npy --output results"},
-    {"inspect", "MODEL", 1, 1, GROUP_REPORT | GROUP_MODEL, command_inspect,
+    {"inspect", "MODEL", 1, 1, GROUP_REPORT | GROUP_INSPECT | GROUP_MODEL, command_inspect,
      "Show a model's interface, ops, weights, work, memory and steps.",
      "milc inspect kws.mlpackage --target cortex-m4"},
+    {"verify", "MODEL", 1, 1, GROUP_VERIFY | GROUP_CALL | GROUP_MODEL | GROUP_TOOLCHAIN,
+     command_verify, "Check a build against recorded calls, or an unfused scalar build.",
+     "milc verify kws.mlpackage --calls recorded"},
+    {"diff", "OLD NEW", 2, 2, GROUP_REPORT | GROUP_DIFF | GROUP_MODEL, command_diff,
+     "Show what changed between two models; exit 1 if anything did.",
+     "milc diff old/kws.mlpackage kws.mlpackage --markdown"},
 };
 
 static const char model_help[] =
     "MODEL is a .mlmodelc folder, a .mlpackage, or a model.mil or metadata.json\n"
-    "under any name. Exit status: 0 done, 1 refused or failed, 2 wrong usage.\n";
+    "under any name. Exit status: 0 done, 1 refused or failed, 2 wrong usage.\n"
+    "For diff it is 0 same, 1 different, 2 trouble.\n";
 
 typedef struct {
     int argc;
@@ -61,7 +68,7 @@ static void print_overview(FILE *stream)
         (void)fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
     }
     (void)fprintf(stream,
-                  "\n%s'milc COMMAND --help' lists a command's options; 'milc --version' gives the "
+                  "\n%s'milc COMMAND --help' lists its options; 'milc --version' gives the "
                   "version.\n\nexample:\n  milc run kws.mlpackage\n",
                   model_help);
 }
@@ -141,7 +148,9 @@ int run_command_line(int argc, char **argv)
     }
     (void)fputs(report, stderr);
     if (!usage_has_failed()) {
-        return STATUS_FAILED;
+        /* Like diff(1), milc diff keeps status 1 for saying that there are differences. */
+        const bool is_diff = invocation.command && invocation.command->run == command_diff;
+        return is_diff ? STATUS_WRONG_USAGE : STATUS_FAILED;
     }
     (void)fprintf(stderr, "    help: see 'milc %s%s--help'\n",
                   invocation.command ? invocation.command->name : "",

@@ -5,9 +5,11 @@
 #include "deliver/depfile.h"
 #include "read/blob.h"
 #include "read/read.h"
+#include "report/bounds.h"
 #include "report/budget.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -247,6 +249,7 @@ CompilationList job_compile(const Job *job)
     CompilationList compilations = {0};
     for (int i = 0; i < job->count; i++) {
         LIST_PUSH(compilations, compile_model(job->models[i], &job->options[i]));
+        (void)fputs(default_bound_notes(compilations.items[i]), stderr);
     }
     check_budget(compilations.items, compilations.count, job->max_ram, job->max_flash);
     return compilations;

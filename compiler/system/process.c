@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -95,7 +96,7 @@ uint64_t hash_file_status(uint64_t hash, const char *path)
         return hash;
     }
 #ifdef __APPLE__
-    const long nanoseconds = status.st_ctimensec;
+    const long nanoseconds = status.st_ctimespec.tv_nsec;
 #else
     const long nanoseconds = status.st_ctim.tv_nsec;
 #endif
@@ -115,7 +116,7 @@ static void end_process(void *resource)
     }
 }
 
-static Process *start(const StringList *words, int output)
+static Process *start(const StringList *words, int output, int errors)
 {
     char **arguments = NEW_ARRAY(char *, words->count + 1);
     memcpy(arguments, words->items, (size_t)words->count * sizeof *arguments);
@@ -127,6 +128,7 @@ static Process *start(const StringList *words, int output)
     posix_spawn_file_actions_t actions;
     (void)posix_spawn_file_actions_init(&actions);
     (void)posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    (void)posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     const int error = posix_spawnp(&process->id, arguments[0], &actions, NULL, arguments, environ);
     (void)posix_spawn_file_actions_destroy(&actions);
     if (error != 0) {
@@ -157,7 +159,7 @@ static int wait_for(Process *process)
 
 Process *tool_start(const StringList *words)
 {
-    return start(words, STDERR_FILENO);
+    return start(words, STDERR_FILENO, STDERR_FILENO);
 }
 
 void tool_finish(Process *process)
@@ -177,5 +179,16 @@ void tool_run(const StringList *words)
 
 int program_run(const StringList *words)
 {
-    return wait_for(start(words, STDOUT_FILENO));
+    return wait_for(start(words, STDOUT_FILENO, STDERR_FILENO));
+}
+
+int program_run_logged(const StringList *words, const char *log)
+{
+    const int file = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0) {
+        fail("cannot write '%s': %s", log, strerror(errno));
+    }
+    Process *process = start(words, file, file);
+    (void)close(file);
+    return wait_for(process);
 }

@@ -30,4 +30,7 @@ void tool_run(const StringList *words);
 /* Runs a program on milc's own streams. Returns its exit status; fails if a signal ended it. */
 int program_run(const StringList *words);
 
+/* The same, but all that it prints goes to a new file at `log`. */
+int program_run_logged(const StringList *words, const char *log);
+
 #endif

@@ -224,3 +224,14 @@ TEST(the_folder_with_the_runtime_is_a_whole_build)
            source_path("tests/cli/data/scale.c"));
     CHECK_STRING(RUN_OK("./a.out"), "2.5\n");
 }
+
+TEST(a_bound_that_milc_chose_is_stated)
+{
+    sample_write_stateful("bounded.mil");
+    write_file("sum.mil", RUN_OK("sed", "s/\\[1, 8]/[1, -1]/", "bounded.mil"));
+    CHECK_REFUSAL(MILC("compile", "sum.mil", "--rename", "x=rows"), 0,
+                  "input 'x' has no upper bound, so it is limited to [1..1024, 256]");
+    CHECK_STRING(MILC("compile", "sum.mil", "--shape", "x=1..9x256").err, "");
+    CHECK_STRING(MILC("compile", "sum.mil", "--default-bound", "9").err, "");
+    CHECK_STRING(MILC("compile", "bounded.mil").err, "");
+}

@@ -30,11 +30,10 @@ TEST(an_installed_milc_serves_pkg_config_and_uninstalls)
     RUN_OK("root/opt/milc/bin/milc", "compile", "scale.mlmodelc", "-o", "generated");
     CHECK(setenv("PKG_CONFIG_PATH", "root/opt/milc/lib/pkgconfig", 1) == 0);
     CHECK_STRING(RUN_OK("pkg-config", "--modversion", "milc"), MILC_VERSION "\n");
-    RUN_OK(
-        "sh", "-c",
+    const char *command =
         "${CC:-cc} $CFLAGS $LDFLAGS -Igenerated $(pkg-config --cflags milc) generated/*.c \"$0\" "
-        "$(pkg-config --libs milc)",
-        source_path("tests/cli/data/scale.c"));
+        "$(pkg-config --libs milc)";
+    RUN_OK("sh", "-c", command, source_path("tests/cli/data/scale.c"));
     CHECK_STRING(RUN_OK("./a.out"), "4\n");
     make_in_copy("uninstall");
     CHECK_STRING(RUN_OK("find", "root", "-type", "f"), "");
