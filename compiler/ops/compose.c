@@ -52,10 +52,26 @@ Node *take_position(Node *x, int axis, Size position)
     return remove_axes(node_slice_axis(x, axis, position, size_of(1), 1), AXIS(axis));
 }
 
+/* The positions from `first` on, of an axis that is mirrored at its ends again and again. */
+static Node *reflect_repeatedly(Node *x, int axis, Size first, Size count)
+{
+    Graph *graph = x->graph;
+    const Size there_and_back = size_times(size_plus(x->shape.dims[axis], -1), 2);
+    Node *period = node_size(graph, size_max(there_and_back, size_of(1)));
+    Node *start = node_size(graph, first);
+    Node *position = node_binary(OP_ADD, node_iota(graph, count), start);
+    Node *rounds = node_binary(OP_FLOOR_DIV, position, period);
+    Node *phase = node_binary(OP_SUB, position, node_binary(OP_MUL, rounds, period));
+    return gather_axis(x, node_binary(OP_MIN, phase, node_binary(OP_SUB, period, phase)), axis);
+}
+
 static Node *margin(Node *x, int axis, Size width, bool at_end, PadMode mode, Node *filler)
 {
     const Size extent = x->shape.dims[axis];
     const Shape shape = shape_with(&x->shape, axis, width);
+    if (mode == PAD_REFLECT && !size_is(size_less(width, extent), 1)) {
+        return reflect_repeatedly(x, axis, at_end ? extent : size_times(width, -1), width);
+    }
     if (mode == PAD_REFLECT) {
         const Size start = at_end ? size_max(size_plus(extent, -2), size_of(0)) : width;
         return node_slice_axis(x, axis, start, width, -1);

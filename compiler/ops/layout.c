@@ -131,16 +131,9 @@ static void lower_tile(Op *op)
 static Size pad_amount(const Op *op, Size amount, int from_data, Size extent, PadMode mode)
 {
     amount = op_bounded(op, amount, from_data);
-    if (size_is(amount, 0)) {
-        return amount;
-    }
-    if (mode == PAD_REFLECT) {
-        op_require(op, size_less(amount, extent), FAULT_SHAPE, "pad",
-                   "an axis of size %s is too short to reflect %s positions", size_string(extent),
-                   size_string(amount));
-    } else if (mode == PAD_REPLICATE) {
+    if (mode != PAD_CONSTANT && !size_is(amount, 0)) {
         op_require(op, size_less(size_of(0), extent), FAULT_SHAPE, "x",
-                   "an empty axis has no edge to replicate");
+                   "an empty axis can only be padded with a constant");
     }
     return amount;
 }

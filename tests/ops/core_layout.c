@@ -49,6 +49,13 @@ TEST(layout_ops_move_elements)
         {"fp32[2, ?] $ = pad(x = x, pad = v, constant_val = fp32(9));", "9 1 2 3 9 9 9 4 5 6 9 9"},
         {"fp32[2, ?] $ = pad(x = x, pad = int32[2]([2, 1]), mode = string(\"reflect\"));",
          "3 2 1 2 3 2 6 5 4 5 6 5"},
+        {"fp32[2, ?] $ = pad(x = x, pad = int32[2]([5, 0]), mode = string(\"reflect\"));",
+         "2 1 2 3 2 1 2 3 5 4 5 6 5 4 5 6"},
+        {"fp32[4] $ = pad(x = fp32[1]([7]), pad = int32[2]([1, 2]), mode = string(\"reflect\"));",
+         "7 7 7 7"},
+        {"fp32[6] $ = pad(x = fp32[3]([1, 2, 3]), pad = int32[2]([1, 2]), mode = "
+         "string(\"reflect\"));",
+         "2 1 2 3 2 1"},
         {"fp32[3, ?] $ = pad(x = x, pad = int32[4]([1, 0, 0, 1]), mode = string(\"replicate\"));",
          "1 2 3 3 1 2 3 3 4 5 6 6"},
         {"fp32[2, ?, 2] $ = sliding_windows(x = x, axis = int32(1), size = int32(2));",
