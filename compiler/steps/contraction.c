@@ -13,6 +13,8 @@ enum {
     CHUNK_UNIT = 64,
     MOST_CHUNK_BYTES = 12 << 20,
 
+    SIGNAL_CHANNELS = 4,
+
     MOST_RESIDENT_ROWS = 512,
     MOST_RESIDENT_BYTES = 4 << 20,
 
@@ -118,23 +120,6 @@ static void describe_blocking(Procedure *procedure, Step *step, const Contractio
     }
 }
 
-/* The first type and the first arithmetic are zero, and are left to C. */
-static void describe_type(Step *step, const char *name, uint8_t type)
-{
-    static const char *const symbols[] = {
-        [MILRT_F16] = "MILRT_F16", [MILRT_I8] = "MILRT_I8", [MILRT_U8] = "MILRT_U8"};
-    if (type != MILRT_F32) {
-        step_symbol(step, name, symbols[type]);
-    }
-}
-
-static void describe_arithmetic(Step *step, const char *name, uint8_t arithmetic)
-{
-    if (arithmetic != MILRT_FLOATS) {
-        step_symbol(step, name, arithmetic == MILRT_WORDS ? "MILRT_WORDS" : "MILRT_BYTES");
-    }
-}
-
 static void describe_group(Step *step, const char *name, milrt_group group)
 {
     if (group.rows != 0) {
@@ -144,25 +129,45 @@ static void describe_group(Step *step, const char *name, milrt_group group)
 
 static void describe_matrix(Step *step, const char *name, const PackedMatrix *matrix)
 {
+    static const char *const types[] = {[MILRT_F32] = "MILRT_F32",
+                                        [MILRT_F16] = "MILRT_F16",
+                                        [MILRT_I8] = "MILRT_I8",
+                                        [MILRT_U8] = "MILRT_U8"};
     const milrt_matrix *fields = &matrix->fields;
     step_symbol(step, string_format("%s.format", name), matrix->format);
     step_weights(step, string_format("%s.offset", name), matrix->item);
-    describe_type(step, string_format("%s.type", name), fields->type);
-    step_integer(step, string_format("%s.bits", name), fields->bits);
+    if (matrix->packing != MILRT_IN_PLANES) {
+        step_integer(step, string_format("%s.bits", name), fields->bits);
+    }
+    step_flag(step, string_format("%s.is_signed", name), fields->is_signed);
+    step_flag(step, string_format("%s.is_fp32", name), fields->is_fp32);
     describe_group(step, string_format("%s.palette", name), fields->palette);
     describe_group(step, string_format("%s.vector", name), fields->vector);
     describe_group(step, string_format("%s.scale", name), fields->scale);
-    describe_type(step, string_format("%s.scale_type", name), fields->scale_type);
-    step_flag(step, string_format("%s.has_zero", name), fields->has_zero);
-    describe_type(step, string_format("%s.zero_type", name), fields->zero_type);
+    step_flag(step, string_format("%s.has_fp32_scales", name), fields->has_fp32_scales);
+    if (fields->has_zero) {
+        step_flag(step, string_format("%s.has_zero", name), true);
+        step_symbol(step, string_format("%s.zero_type", name), types[fields->zero_type]);
+    }
     step_integer(step, string_format("%s.kept", name), fields->kept);
-    describe_arithmetic(step, string_format("%s.prepared_for", name), fields->prepared_for);
+    if (fields->prepared_for != MILRT_WORDS) {
+        step_symbol(step, string_format("%s.prepared_for", name),
+                    fields->prepared_for == MILRT_FLOATS ? "MILRT_FLOATS" : "MILRT_BYTES");
+    }
     step->detail = matrix->item->format;
 }
 
 static int64_t strips_bytes(const Result *result, const Target *target)
 {
     return milrt_larger(result->finish.strips, 1) * target_strip(target) * (int64_t)sizeof(float);
+}
+
+/* Filters over audio or an image, such as a Fourier basis, give their small results by
+ * cancellation, which rounding to integers would drown. */
+static bool filters_a_signal(const Contraction *contraction)
+{
+    const Shape *input = contraction->window_input;
+    return contraction->window && size_upper(input->dims[input->rank - 1]) <= SIGNAL_CHANNELS;
 }
 
 static int64_t count_operations(const Contraction *contraction)
@@ -179,7 +184,10 @@ void describe_contraction(Procedure *procedure, Step *step, const Contraction *c
     const Target *target = &store->options->target;
     step->kernel = target->microcontroller ? "contract_small" : "contract";
     step->operations = count_operations(contraction);
-    step_size(step, "batches", contraction->batches);
+    if (!size_is(contraction->batches, 1)) {
+        step_flag(step, "has_batches", true);
+        step_size(step, "batches", contraction->batches);
+    }
     step_size(step, "tokens", contraction->tokens);
     step_size(step, "rows", contraction->rows);
     step_size(step, "depth", contraction->depth);
@@ -191,9 +199,9 @@ void describe_contraction(Procedure *procedure, Step *step, const Contraction *c
     if (contraction->stored_weights) {
         const PackedMatrix *matrix = pack_matrix(store, contraction->stored_weights);
         describe_matrix(step, "weights", matrix);
-        if (!contraction->needs_floats) {
-            describe_arithmetic(step, "arithmetic", matrix->fields.prepared_for);
-        }
+        step_flag(step, "needs_floats",
+                  matrix->fields.prepared_for != MILRT_FLOATS &&
+                      (contraction->needs_floats || filters_a_signal(contraction)));
     } else {
         step_symbol(step, "weights.format", "milrt_computed");
         step_view(step, "weights.view", &contraction->computed_weights, ACCESS_READ);

@@ -21,9 +21,9 @@ static uint8_t number_type(Dtype dtype)
 }
 
 /* Every 8-bit integer is an fp16 number. */
-static uint8_t float_type(Dtype dtype)
+static bool needs_fp32(Dtype dtype)
 {
-    return number_type(dtype) == MILRT_F32 ? MILRT_F32 : MILRT_F16;
+    return number_type(dtype) == MILRT_F32;
 }
 
 static milrt_group group_of(MatrixTile tile)
@@ -45,10 +45,9 @@ static uint8_t arithmetic_for(const Options *options, const Node *node)
 static void describe_fields(milrt_matrix *fields, const Matrix *source)
 {
     fields->bits = (uint8_t)source->bits;
-    fields->type = float_type(source->dtype);
-    if (source->kind == MATRIX_QUANTIZED) {
-        fields->type = source->signed_codes ? MILRT_I8 : MILRT_U8;
-    } else if (source->kind == MATRIX_PALETTE) {
+    fields->is_signed = source->kind == MATRIX_QUANTIZED && source->signed_codes;
+    fields->is_fp32 = needs_fp32(source->dtype);
+    if (source->kind == MATRIX_PALETTE) {
         fields->palette = group_of(source->palette_tile);
     }
     if (source->vector.rows * source->vector.depth > 1) {
@@ -56,7 +55,7 @@ static void describe_fields(milrt_matrix *fields, const Matrix *source)
     }
     if (source->has_scale) {
         fields->scale = group_of(source->scale_tile);
-        fields->scale_type = float_type(source->scale_dtype);
+        fields->has_fp32_scales = needs_fp32(source->scale_dtype);
     }
     if (source->has_offset) {
         fields->has_zero = true;
@@ -121,7 +120,7 @@ static const char *group_words(const Matrix *source, MatrixTile tile)
 static const char *format_words(const PackedMatrix *packed)
 {
     const Matrix *source = &packed->source;
-    const char *floats = packed->fields.type == MILRT_F16 ? "fp16" : "fp32";
+    const char *floats = packed->fields.is_fp32 ? "fp32" : "fp16";
     if (packed->from_floats) {
         return floats;
     }
@@ -171,7 +170,7 @@ const PackedMatrix *pack_matrix(WeightStore *store, const Node *node)
     packed->from_floats = source->irregular || is_whole_numbers || source->bits > 8 ||
                           source->rows == 0 || source->depth == 0;
     if (packed->from_floats) {
-        packed->fields.type = float_type(node->dtype);
+        packed->fields.is_fp32 = needs_fp32(node->dtype);
     } else {
         describe_fields(&packed->fields, source);
     }

@@ -38,15 +38,16 @@ static void put_number(Packing *packing, uint8_t type, uint8_t *numbers, int64_t
 static void put_palette(Packing *packing, uint8_t *palette, const float *entries, int64_t count)
 {
     const milrt_matrix *fields = &packing->matrix->fields;
+    const uint8_t type = milrt_float_type(fields);
     const int64_t plane = milrt_plane_bytes(fields->bits);
     for (int64_t i = 0; i < count; i++) {
         if (packing->matrix->packing != MILRT_IN_PLANES) {
-            put_number(packing, fields->type, palette, i, entries[i]);
+            put_number(packing, type, palette, i, entries[i]);
             continue;
         }
         uint8_t bytes[sizeof(float)];
-        put_number(packing, fields->type, bytes, 0, entries[i]);
-        for (int64_t b = 0; b < (int64_t)milrt_type_bytes(fields->type); b++) {
+        put_number(packing, type, bytes, 0, entries[i]);
+        for (int64_t b = 0; b < (int64_t)milrt_type_bytes(type); b++) {
             palette[b * plane + i] = bytes[b];
         }
     }
@@ -79,8 +80,8 @@ void pack_scales(Packing *packing)
     for (int64_t row = 0; fields->scale.rows != 0 && row < matrix->source.rows;
          row += fields->scale.rows) {
         for (int64_t column = 0; column < matrix->source.depth; column += fields->scale.depth) {
-            put_number(packing, fields->scale_type, packing->bytes + matrix->layout.scales, index,
-                       matrix_scale(packing->reader, row, column));
+            put_number(packing, milrt_scale_type(fields), packing->bytes + matrix->layout.scales,
+                       index, matrix_scale(packing->reader, row, column));
             if (fields->has_zero) {
                 put_number(packing, fields->zero_type, packing->bytes + matrix->layout.zeros, index,
                            matrix_offset(packing->reader, row, column));

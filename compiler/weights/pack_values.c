@@ -19,7 +19,7 @@ static Band band_new(const Packing *packing)
     const int64_t count = pack_smaller(matrix->source.rows, PACK_BAND_ROWS) * matrix->source.depth;
     Band band = {0};
     band.element_bytes =
-        matrix->fields.bits != 0 ? 1 : (int64_t)milrt_type_bytes(matrix->fields.type);
+        matrix->fields.bits != 0 ? 1 : (int64_t)milrt_type_bytes(milrt_float_type(&matrix->fields));
     band.elements = evaluator_scratch(packing->evaluator, count, (size_t)band.element_bytes);
     if (matrix->from_floats) {
         band.floats = evaluator_scratch(packing->evaluator, count, sizeof(float));
@@ -43,7 +43,7 @@ static void judge_halves(Packing *packing, const uint8_t *elements, int64_t coun
 
 static void read_numbers(Packing *packing, Band *band, int64_t count)
 {
-    const Dtype dtype = packing->matrix->fields.type == MILRT_F16 ? DTYPE_FP16 : DTYPE_FP32;
+    const Dtype dtype = packing->matrix->fields.is_fp32 ? DTYPE_FP32 : DTYPE_FP16;
     if (band->floats) {
         matrix_read_floats(packing->reader, band->first, band->rows, band->floats);
         for (int64_t i = 0; i < count; i++) {
@@ -81,7 +81,7 @@ static bool band_next(Packing *packing, Band *band)
     uint8_t *codes = band->elements;
     matrix_read_codes(packing->reader, band->first, band->rows, codes);
     const uint8_t half_range = (uint8_t)(1U << (fields->bits - 1));
-    for (int64_t i = 0; fields->type == MILRT_I8 && i < count; i++) {
+    for (int64_t i = 0; fields->is_signed && i < count; i++) {
         codes[i] = (uint8_t)(codes[i] + half_range);
     }
     return count > 0;

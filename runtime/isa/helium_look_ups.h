@@ -16,7 +16,7 @@ MILRT_INLINE vf vf_look_up(bool half, const void *table, vi indices)
         return vldrwq_gather_shifted_offset_f32(table, (uint32x4_t)indices);
     }
     const uint32x4_t halves = vldrhq_gather_shifted_offset_u32(table, (uint32x4_t)indices);
-    return vcvtbq_f32_f16(vreinterpretq_f16_u32(halves));
+    return helium_widen((vi)halves);
 }
 
 #endif

@@ -13,12 +13,16 @@
 static inline milrt_arithmetic choose_arithmetic(const batch_job *job, bool weights_resident)
 {
     const milrt_contract_step *step = job->step;
-    const int32_t least_tokens = job->weights->integers ? 1 : REQUANTIZED_TOKENS;
-    if (step->arithmetic == MILRT_FLOATS || job->weights->verdict & MILRT_NEEDS_FLOATS ||
-        step->tokens < least_tokens || step->rows < INTEGER_ROWS || step->depth < INTEGER_DEPTH) {
+    const milrt_decoder *weights = job->weights;
+    if (step->needs_floats || step->weights.prepared_for == MILRT_FLOATS ||
+        weights->verdict & MILRT_NEEDS_FLOATS || step->rows < INTEGER_ROWS ||
+        step->depth < INTEGER_DEPTH) {
         return MILRT_FLOATS;
     }
-    if (MILRT_BYTES_GAIN && step->arithmetic == MILRT_BYTES && !weights_resident) {
+    if (!weights->integers && step->tokens < REQUANTIZED_TOKENS) {
+        return weights->dots_words && step->tokens <= MILRT_FEW_TOKENS ? MILRT_WORDS : MILRT_FLOATS;
+    }
+    if (MILRT_BYTES_GAIN && step->weights.prepared_for == MILRT_BYTES && !weights_resident) {
         return MILRT_BYTES;
     }
     return MILRT_WORDS_GAIN ? MILRT_WORDS : MILRT_FLOATS;
@@ -56,8 +60,8 @@ static void batch_item(const void *shared, int32_t item, int worker)
 static inline bool begin_contraction(milrt_run *run, const milrt_contract_step *step,
                                      milrt_decoder *weights)
 {
-    const int32_t tokens = step->batches * step->tokens;
-    const int32_t rows = step->batches * step->rows;
+    const int32_t tokens = milrt_batches_of(step) * step->tokens;
+    const int32_t rows = milrt_batches_of(step) * step->rows;
     open_decoder(weights, run, &step->weights, rows, step->depth);
     if (is_observed(run)) {
         const int32_t *kernel = step->window.kernel;
@@ -80,12 +84,12 @@ void MILRT_ENTRY(contract)(milrt_run *run, const milrt_contract_step *step)
         return;
     }
     batch_job job = {run, step, &weights, 0, MILRT_FLOATS, NULL};
-    if (step->packs_in_scratch && step->batches >= run->threads) {
-        run_items(run, batch_item, &job, step->batches,
-                  product_cycles(step->batches * step->tokens, step->rows, step->depth));
+    if (step->packs_in_scratch && milrt_batches_of(step) >= run->threads) {
+        run_items(run, batch_item, &job, milrt_batches_of(step),
+                  product_cycles(milrt_batches_of(step) * step->tokens, step->rows, step->depth));
         return;
     }
-    for (; job.batch < step->batches; job.batch++) {
+    for (; job.batch < milrt_batches_of(step); job.batch++) {
         contract_batch(job);
     }
 }

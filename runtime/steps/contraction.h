@@ -9,6 +9,7 @@
  * With a window, t is an (image, output pixel) and k a (tap, channel); the input's rows then run
  * over (b, image, input pixel), its columns over the channels, and padding reads as zero. */
 typedef struct {
+    bool has_batches; /* else there is one */
     int32_t batches;
     int32_t tokens;
     int32_t rows;
@@ -22,13 +23,18 @@ typedef struct {
     milrt_result result;
 
     /* The rest is not for milrt_contract_small. */
-    uint8_t arithmetic;    /* the narrowest milrt_arithmetic allowed */
+    bool needs_floats;
     bool holds_weights;    /* there is room to pack all the weights of a batch */
     bool already_packed;   /* by an earlier step with the same input */
     bool packs_in_scratch; /* so that each worker can take batches of its own */
     int32_t chunk;         /* the most lines that are packed at once: a multiple of 16 */
     size_t packed;         /* otherwise, where in the arena they are packed */
 } milrt_contract_step;
+
+static inline int32_t milrt_batches_of(const milrt_contract_step *step)
+{
+    return step->has_batches ? step->batches : 1;
+}
 
 /* The same product in the least code and scratch, for microcontrollers. */
 typedef milrt_contract_step milrt_contract_small_step;
@@ -65,8 +71,10 @@ enum {
     MILRT_PACKED_HEADER_BYTES = 64,
 
     MILRT_SMALL_TOKENS = 4,
-    MILRT_SMALL_DEPTH = 32,
-    MILRT_SMALL_SCRATCH_BYTES = (MILRT_SMALL_TOKENS + 1) * MILRT_SMALL_DEPTH * 4
+    MILRT_SMALL_ROWS = 32,
+    MILRT_SMALL_DEPTH = 64,
+    MILRT_SMALL_SCRATCH_BYTES =
+        (MILRT_SMALL_TOKENS * MILRT_SMALL_ROWS + (MILRT_SMALL_TOKENS + 1) * MILRT_SMALL_DEPTH) * 4
 };
 
 static inline int64_t milrt_blocks_in(int64_t depth)

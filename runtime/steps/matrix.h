@@ -18,11 +18,11 @@ typedef void milrt_format(const milrt_run *run, milrt_decoder *decoder);
 #define MILRT_DECLARE_FORMAT(name) milrt_format milrt_##name;
 MILRT_WEIGHT_FORMATS(MILRT_DECLARE_FORMAT)
 
-/* What is multiplied. Each kind is allowed to fall back on those before it. */
+/* What is multiplied. A kernel may fall back from bytes on words, and from either on floats. */
 typedef enum {
-    MILRT_FLOATS,
     MILRT_WORDS, /* int16, scaled so that int32 sums cannot overflow */
-    MILRT_BYTES  /* int8 */
+    MILRT_FLOATS,
+    MILRT_BYTES /* int8 */
 } milrt_arithmetic;
 
 /* The part of a matrix that shares a parameter. Without rows, there is no such parameter. */
@@ -31,18 +31,19 @@ typedef struct {
     int32_t depth;
 } milrt_group;
 
-/* An element is (v - zero) * scale. Without `bits`, v is stored as `type`. Otherwise a code is
- * stored: with a palette v is its entry, of `type`, and without one v is the code, less half of
- * its range if `type` is MILRT_I8. */
+/* An element is (v - zero) * scale. Without `bits`, v is stored as a float. Otherwise a code is
+ * stored: with a palette v is its entry, and without one v is the code, less half of its range if
+ * `is_signed`. Floats are fp16 unless a flag says otherwise. */
 typedef struct {
     milrt_format *format;
     size_t offset;   /* in the weights */
     milrt_view view; /* for milrt_computed, which uses nothing else */
-    uint8_t type;
-    uint8_t bits;
-    uint8_t scale_type;
-    uint8_t zero_type;
+    uint8_t bits;    /* a format in planes supplies its own */
+    bool is_signed;
+    bool is_fp32;
+    bool has_fp32_scales;
     bool has_zero;
+    uint8_t zero_type;
     uint8_t prepared_for; /* a milrt_arithmetic: which levels and verdicts are stored */
     milrt_group palette;
     milrt_group vector; /* shares a code, which selects that many entries */
@@ -117,6 +118,17 @@ static inline int milrt_plane_bytes(int bits)
     return bits < 4 ? 16 : 1 << bits;
 }
 
+/* Of values or entries. */
+static inline uint8_t milrt_float_type(const milrt_matrix *matrix)
+{
+    return matrix->is_fp32 ? MILRT_F32 : MILRT_F16;
+}
+
+static inline uint8_t milrt_scale_type(const milrt_matrix *matrix)
+{
+    return matrix->has_fp32_scales ? MILRT_F32 : MILRT_F16;
+}
+
 static inline uint64_t milrt_type_bytes(uint8_t type)
 {
     if (type == MILRT_F32) {
@@ -159,7 +171,7 @@ static inline uint64_t milrt_level_bytes(const milrt_matrix *matrix, uint64_t ro
 static inline void milrt_lay_out(milrt_matrix_layout *layout, const milrt_matrix *matrix,
                                  milrt_packing packing, int32_t rows, int32_t depth)
 {
-    const uint64_t type_bytes = milrt_type_bytes(matrix->type);
+    const uint64_t type_bytes = milrt_type_bytes(milrt_float_type(matrix));
     const uint64_t bits = matrix->bits != 0 ? matrix->bits : 8U * type_bytes;
     const uint64_t elements = (uint64_t)rows * (uint64_t)depth;
     const uint64_t palettes = milrt_group_count(matrix->palette, rows, depth);
@@ -193,7 +205,7 @@ static inline void milrt_lay_out(milrt_matrix_layout *layout, const milrt_matrix
     (void)milrt_add_section(layout, (values * bits + 7U) / 8U + slack);
     layout->palettes = milrt_add_section(layout, palettes * layout->palette_bytes);
     layout->levels = milrt_add_section(layout, palettes * layout->level_bytes);
-    layout->scales = milrt_add_section(layout, scales * milrt_type_bytes(matrix->scale_type));
+    layout->scales = milrt_add_section(layout, scales * milrt_type_bytes(milrt_scale_type(matrix)));
     layout->zeros = milrt_add_section(
         layout, matrix->has_zero ? scales * milrt_type_bytes(matrix->zero_type) : 0);
     layout->places = milrt_add_section(layout, place_bytes);

@@ -2,58 +2,61 @@
 #include "rig.h"
 #include "weights.h"
 
-#define HALVES .type = MILRT_F16
-#define ROW_SCALES .scale = {1, WHOLE}, .scale_type = MILRT_F16
-#define PALETTE(width, rows)                                                              \
-    "palette" #width, MILRT_IN_PLANES,                                                    \
-    {                                                                                     \
-        .format = milrt_palette##width, HALVES, .bits = width, .palette = { rows, WHOLE } \
+#define ROW_SCALES .scale = {1, WHOLE}
+#define PALETTE(width, rows)                                                      \
+    "palette" #width, MILRT_IN_PLANES,                                            \
+    {                                                                             \
+        .format = milrt_palette##width, .bits = width, .palette = { rows, WHOLE } \
     }
 
 /* Every group divides 42 rows and a depth of 384. */
 static const Format formats[] = {
-    {"fp16", MILRT_PLAIN, {.format = milrt_dense, HALVES}, 0},
+    {"fp16", MILRT_PLAIN, {.format = milrt_dense}, 0},
     {PALETTE(4, 6), 0},
     {PALETTE(6, 21), 0},
     {"int8",
      MILRT_IN_PLANES,
      {.format = milrt_quantized8,
-      .type = MILRT_I8,
+      .is_signed = true,
       .bits = 8,
       ROW_SCALES,
       .has_zero = true,
       .zero_type = MILRT_I8},
      0},
+    {"uint8 in blocks",
+     MILRT_IN_PLANES,
+     {.format = milrt_quantized8,
+
+      .bits = 8,
+      .scale = {2, 128},
+      .has_zero = true,
+      .zero_type = MILRT_U8},
+     0},
     {PALETTE(1, WHOLE), 0},
     {PALETTE(2, 14), 0},
     {PALETTE(3, 7), 0},
     {PALETTE(8, WHOLE), 0},
-    {"fp32", MILRT_PLAIN, {.format = milrt_dense, .type = MILRT_F32}, 0},
+    {"fp32", MILRT_PLAIN, {.format = milrt_dense, .is_fp32 = true}, 0},
     {"scaled palette",
      MILRT_IN_PLANES,
-     {.format = milrt_palette4, HALVES, .bits = 4, .palette = {WHOLE, WHOLE}, ROW_SCALES},
+     {.format = milrt_palette4, .bits = 4, .palette = {WHOLE, WHOLE}, ROW_SCALES},
      0},
     {"palette per row",
      MILRT_IN_PLANES,
-     {.format = milrt_palette6, HALVES, .bits = 6, .palette = {1, WHOLE}},
+     {.format = milrt_palette6, .bits = 6, .palette = {1, WHOLE}},
      0},
     {"palette per block",
      MILRT_IN_PLANES,
-     {.format = milrt_palette3,
-      HALVES,
-      .bits = 3,
-      .palette = {2, 192},
-      .scale = {3, 3},
-      .has_zero = true},
+     {.format = milrt_palette3, .bits = 3, .palette = {2, 192}, .scale = {3, 3}, .has_zero = true},
      0},
     {"fp32 palette",
      MILRT_IN_PLANES,
-     {.format = milrt_palette6, .type = MILRT_F32, .bits = 6, .palette = {WHOLE, WHOLE}},
+     {.format = milrt_palette6, .is_fp32 = true, .bits = 6, .palette = {WHOLE, WHOLE}},
      0},
     {"uint8",
      MILRT_IN_PLANES,
      {.format = milrt_quantized8,
-      .type = MILRT_U8,
+
       .bits = 8,
       .scale = {WHOLE, WHOLE},
       .has_zero = true,
@@ -61,20 +64,20 @@ static const Format formats[] = {
      0},
     {"int4",
      MILRT_IN_PLANES,
-     {.format = milrt_quantized4, .type = MILRT_I8, .bits = 4, ROW_SCALES},
+     {.format = milrt_quantized4, .is_signed = true, .bits = 4, ROW_SCALES},
      0},
     {"int4 in blocks",
      MILRT_IN_PLANES,
      {.format = milrt_quantized4,
-      .type = MILRT_I8,
+      .is_signed = true,
       .bits = 4,
       .scale = {1, 32},
-      .scale_type = MILRT_F16},
+      .has_fp32_scales = true},
      0},
     {"uint4 in blocks",
      MILRT_IN_PLANES,
      {.format = milrt_quantized4,
-      .type = MILRT_U8,
+
       .bits = 4,
       .scale = {2, 96},
       .has_zero = true,
@@ -82,14 +85,14 @@ static const Format formats[] = {
      0},
     {"int8 by columns",
      MILRT_IN_PLANES,
-     {.format = milrt_quantized8, .type = MILRT_I8, .bits = 8, .scale = {WHOLE, 1}},
+     {.format = milrt_quantized8, .is_signed = true, .bits = 8, .scale = {WHOLE, 1}},
      0},
-    {"scattered", MILRT_LISTED, {.format = milrt_scattered, HALVES}, 3},
-    {"masked", MILRT_MASKED, {.format = milrt_masked, .type = MILRT_F32}, 40},
+    {"scattered", MILRT_LISTED, {.format = milrt_scattered}, 3},
+    {"masked", MILRT_MASKED, {.format = milrt_masked, .is_fp32 = true}, 40},
     {"masked int8",
      MILRT_MASKED,
      {.format = milrt_masked,
-      .type = MILRT_I8,
+      .is_signed = true,
       .bits = 8,
       .scale = {1, 24},
       .has_zero = true,
@@ -97,28 +100,25 @@ static const Format formats[] = {
      30},
     {"masked vectors",
      MILRT_MASKED,
-     {.format = milrt_masked, HALVES, .bits = 3, .palette = {6, 48}, .vector = {2, 1}},
+     {.format = milrt_masked, .bits = 3, .palette = {6, 48}, .vector = {2, 1}},
      30},
-    {"packed palette",
-     MILRT_PLAIN,
-     {.format = milrt_packed, HALVES, .bits = 6, .palette = {2, 6}},
-     0},
+    {"packed palette", MILRT_PLAIN, {.format = milrt_packed, .bits = 6, .palette = {2, 6}}, 0},
     {"packed fp32 palette",
      MILRT_PLAIN,
-     {.format = milrt_packed, .type = MILRT_F32, .bits = 3, .palette = {WHOLE, WHOLE}},
+     {.format = milrt_packed, .is_fp32 = true, .bits = 3, .palette = {WHOLE, WHOLE}},
      0},
     {"packed int4",
      MILRT_PLAIN,
-     {.format = milrt_packed, .type = MILRT_I8, .bits = 4, ROW_SCALES},
+     {.format = milrt_packed, .is_signed = true, .bits = 4, ROW_SCALES},
      0},
-    {"scaled fp16", MILRT_PLAIN, {.format = milrt_packed, HALVES, .scale = {7, 128}}, 0},
+    {"scaled fp16", MILRT_PLAIN, {.format = milrt_packed, .scale = {7, 128}}, 0},
     {"vectors down",
      MILRT_PLAIN,
-     {.format = milrt_packed, HALVES, .bits = 4, .palette = {21, WHOLE}, .vector = {3, 1}},
+     {.format = milrt_packed, .bits = 4, .palette = {21, WHOLE}, .vector = {3, 1}},
      0},
     {"vectors along",
      MILRT_PLAIN,
-     {.format = milrt_packed, HALVES, .bits = 8, .palette = {WHOLE, WHOLE}, .vector = {1, 4}},
+     {.format = milrt_packed, .bits = 8, .palette = {WHOLE, WHOLE}, .vector = {1, 4}},
      0},
 };
 
@@ -208,7 +208,10 @@ static void check_results(const Rig *rig, const milrt_contract_step *step, const
             signal += fmax(squares, want * want);
             noise += (got - want) * (got - want);
         }
-        if (!(noise <= signal * pow(10, -least_decibels[step->arithmetic] / 10))) {
+        if (!(noise <=
+              signal * pow(10, -least_decibels[step->needs_floats ? MILRT_FLOATS
+                                                                  : step->weights.prepared_for] /
+                                   10))) {
             FAIL("%s, setting %d, %d x %d x %d: token %d has %d dB", name, rig->setting - 1,
                  (int)step->tokens, (int)step->rows, (int)step->depth, (int)t,
                  (int)fmax(10 * log10(signal / noise), -999));
@@ -242,7 +245,7 @@ static void run_contraction(Rig *rig, milrt_contract_step *step)
 
 static void muffle_outliers(const Weights *w)
 {
-    CHECK(w->matrix.format == milrt_dense && w->matrix.type == MILRT_F16);
+    CHECK(w->matrix.format == milrt_dense && !w->matrix.is_fp32);
     for (int32_t i = 0; i < w->rows * w->depth; i++) {
         if (i % w->depth % 97 == 5) {
             const milrt_f16 tiny = milrt_f16_from_float((float)w->elements[i] / 2000);
@@ -278,13 +281,14 @@ static void check_case(Rig *rig, Case c)
         formats[c.format].packing == MILRT_IN_PLANES) {
         return;
     }
-    milrt_contract_step step = {.batches = larger_of(c.batches, 1),
+    milrt_contract_step step = {.has_batches = c.batches > 1,
+                                .batches = larger_of(c.batches, 1),
                                 .tokens = c.tokens,
                                 .rows = c.rows,
                                 .depth = c.depth,
                                 .has_window = c.window != NULL,
                                 .has_bias = !c.activation,
-                                .arithmetic = (uint8_t)c.arithmetic};
+                                .needs_floats = c.arithmetic == MILRT_FLOATS};
     int32_t inputs = step.batches * c.tokens;
     if (c.window) {
         step.window = *c.window;
@@ -349,16 +353,17 @@ TEST(contraction_of_sizes_that_fit_no_tile)
                             .layout = RIG_PADDED};
             check_case(&rig, c);
         }
+        check_case(&rig, (Case){MAIN_FORMATS, MILRT_WORDS, .tokens = 5, .rows = 42, .depth = 4224});
     }
 }
 
 TEST(contraction_of_nothing_gives_the_bias_or_nothing)
 {
     for (Rig rig = {0}; rig_next(&rig);) {
-        check_case(&rig, (Case){COMPUTED, .tokens = 2, .rows = 5, .depth = 0});
-        check_case(&rig, (Case){COMPUTED, .tokens = 20, .rows = 15, .depth = 0});
-        check_case(&rig, (Case){COMPUTED, .tokens = 0, .rows = 5, .depth = 3});
-        check_case(&rig, (Case){COMPUTED, .tokens = 20, .rows = 0, .depth = 3});
+        check_case(&rig, (Case){COMPUTED, MILRT_FLOATS, .tokens = 2, .rows = 5, .depth = 0});
+        check_case(&rig, (Case){COMPUTED, MILRT_FLOATS, .tokens = 20, .rows = 15, .depth = 0});
+        check_case(&rig, (Case){COMPUTED, MILRT_FLOATS, .tokens = 0, .rows = 5, .depth = 3});
+        check_case(&rig, (Case){COMPUTED, MILRT_FLOATS, .tokens = 20, .rows = 0, .depth = 3});
     }
 }
 
@@ -497,7 +502,7 @@ TEST(look_up_decodes_rows_of_every_format)
         for (int i = 0; i < FORMATS; i++) {
             if (rig.plan.strip >= MILRT_RUN || formats[i].packing != MILRT_IN_PLANES) {
                 check_look_up(&rig, &formats[i], i % 3 == 0 ? 1152 : 384, true);
-                check_look_up(&rig, &formats[i], i < 9 ? 37 : 384, false);
+                check_look_up(&rig, &formats[i], i < MAIN_FORMATS ? 37 : 384, false);
             }
         }
     }

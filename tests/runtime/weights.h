@@ -86,10 +86,10 @@ static inline float *put_palettes(Rig *rig, const Weights *w)
         for (uint64_t i = 0; i < size; i++) {
             float *entry = &entries[p * size + i];
             *entry = rig_uniform(rig);
-            const uint32_t bits = number_bits(m->type, entry);
-            for (uint64_t b = 0; b < milrt_type_bytes(m->type); b++) {
+            const uint32_t bits = number_bits(milrt_float_type(m), entry);
+            for (uint64_t b = 0; b < milrt_type_bytes(milrt_float_type(m)); b++) {
                 const uint64_t in_planes = b * (uint64_t)milrt_plane_bytes(m->bits) + i;
-                const uint64_t in_order = i * milrt_type_bytes(m->type) + b;
+                const uint64_t in_order = i * milrt_type_bytes(milrt_float_type(m)) + b;
                 palette[w->packing == MILRT_IN_PLANES ? in_planes : in_order] =
                     (uint8_t)(bits >> 8 * b);
             }
@@ -110,8 +110,8 @@ static inline float *put_scales(Rig *rig, const Weights *w)
     float *scales = rig_allocate((size_t)count * 2 * sizeof(float), 0);
     for (uint64_t i = 0; i < count; i++) {
         const float scale = (1.5F + rig_uniform(rig)) / range;
-        const float zero = range * (0.25F * rig_uniform(rig) + (m->type == MILRT_U8 ? 0.5F : 0));
-        scales[2 * i] = put_stored(w->bytes + w->layout.scales, i, m->scale_type, scale);
+        const float zero = range * (0.25F * rig_uniform(rig) + (m->is_signed ? 0 : 0.5F));
+        scales[2 * i] = put_stored(w->bytes + w->layout.scales, i, milrt_scale_type(m), scale);
         if (m->has_zero) {
             scales[2 * i + 1] = put_stored(w->bytes + w->layout.zeros, i, m->zero_type, zero);
         }
@@ -145,7 +145,7 @@ static inline double put_value(Rig *rig, const Weights *w, const float *entries,
 {
     const milrt_matrix *m = &w->matrix;
     if (m->bits == 0) {
-        return put_stored(w->bytes, index, m->type, rig_uniform(rig));
+        return put_stored(w->bytes, index, milrt_float_type(m), rig_uniform(rig));
     }
     const uint32_t code = ((uint32_t)index * (uint32_t)index * 2654435761U) >> (32 - m->bits);
     if (w->packing == MILRT_IN_PLANES) {
@@ -154,7 +154,7 @@ static inline double put_value(Rig *rig, const Weights *w, const float *entries,
         put_bits(w->bytes, index * m->bits, m->bits, code);
     }
     if (m->palette.rows == 0) {
-        return (double)code - (m->type == MILRT_I8 ? 1 << (m->bits - 1) : 0);
+        return (double)code - (m->is_signed ? 1 << (m->bits - 1) : 0);
     }
     const size_t size = (size_t)milrt_vector_size(m);
     const int32_t place = size == 1 ? 0 : row % m->vector.rows + k % m->vector.depth;

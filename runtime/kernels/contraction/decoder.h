@@ -46,23 +46,29 @@ typedef struct {
 typedef void float_decoding(const milrt_decoder *decoder, milrt_tile tile, float *to,
                             ptrdiff_t pitch);
 
+/* Decodes one block of each row. It leaves the `cross` of words unset. */
+typedef void integer_decoding(const milrt_decoder *decoder, milrt_tile tile,
+                              milrt_arithmetic arithmetic, const line_blocks *to);
+
+/* Decodes in registers. The tile starts at a block. */
+typedef void dot_products(const milrt_decoder *decoder, milrt_tile tile, const token_dots *tokens);
+
 struct milrt_decoder {
     /* Set before the format is called. */
     const milrt_run *run;
-    const milrt_matrix *matrix;
+    milrt_matrix matrix;
     int32_t rows;
     int32_t depth;
 
     float_decoding *floats;
     float_decoding *column; /* for tiles of any one column */
-    /* The rest is optional. `integers` decodes one block, and leaves the words' `cross` unset. */
-    void (*integers)(const milrt_decoder *decoder, milrt_tile tile, milrt_arithmetic arithmetic,
-                     const line_blocks *to);
-    /* Decodes in registers. A format that has `integers` has this, for integers at least. */
-    void (*dots)(const milrt_decoder *decoder, milrt_tile tile, const token_dots *tokens);
+    /* The rest is optional. */
+    integer_decoding *integers;
+    dot_products *dots; /* serves the integers that `integers` gives, and what the flags say */
     bool dots_floats;
+    bool dots_words;
     uint8_t verdict;
-    uint8_t type; /* of plain floats */
+    uint8_t type; /* of values or entries */
 
     const uint8_t *base;
     size_t row_bytes; /* these two are 0 unless elements are evenly spaced */
@@ -74,25 +80,26 @@ static inline void open_decoder(milrt_decoder *decoder, const milrt_run *run,
                                 const milrt_matrix *matrix, int32_t rows, int32_t depth)
 {
     decoder->run = run;
-    decoder->matrix = matrix;
+    decoder->matrix = *matrix;
     decoder->rows = rows;
     decoder->depth = depth;
     decoder->integers = NULL;
     decoder->dots = NULL;
     decoder->dots_floats = false;
+    decoder->dots_words = false;
     decoder->verdict = 0;
     decoder->base = (const uint8_t *)run->memory[MILRT_WEIGHTS] + matrix->offset;
     decoder->row_bytes = 0;
     decoder->element_bits = 0;
-    decoder->type = matrix->type;
+    decoder->type = milrt_float_type(matrix);
     decoder->layout.bytes = 0;
     matrix->format(run, decoder);
 }
 
 MILRT_NOINLINE void find_sections(milrt_decoder *decoder, milrt_packing packing)
 {
-    milrt_lay_out(&decoder->layout, decoder->matrix, packing, decoder->rows, decoder->depth);
-    if (decoder->matrix->prepared_for != MILRT_FLOATS) {
+    milrt_lay_out(&decoder->layout, &decoder->matrix, packing, decoder->rows, decoder->depth);
+    if (decoder->matrix.prepared_for != MILRT_FLOATS) {
         decoder->verdict = decoder->base[decoder->layout.verdict];
     }
 }
@@ -156,7 +163,7 @@ static inline int32_t group_run(milrt_group group, int32_t column, int32_t limit
 
 static inline const uint8_t *palette_at(const milrt_decoder *decoder, int32_t row, int32_t column)
 {
-    const size_t group = group_at(decoder, decoder->matrix->palette, row, column);
+    const size_t group = group_at(decoder, decoder->matrix.palette, row, column);
     return decoder->base + decoder->layout.palettes + group * decoder->layout.palette_bytes;
 }
 
@@ -168,16 +175,16 @@ typedef struct {
 
 static inline float code_zero(const milrt_matrix *matrix)
 {
-    return matrix->type == MILRT_I8 ? (float)(1 << (matrix->bits - 1)) : 0.0F;
+    return matrix->is_signed ? (float)(1 << (matrix->bits - 1)) : 0.0F;
 }
 
 MILRT_INLINE element_scaling scaling_of_group(const milrt_decoder *decoder, size_t group)
 {
-    const milrt_matrix *matrix = decoder->matrix;
+    const milrt_matrix *matrix = &decoder->matrix;
     element_scaling scaling = {code_zero(matrix), 1.0F};
     if (matrix->scale.rows != 0) {
         scaling.scale =
-            stored_number(matrix->scale_type, decoder->base + decoder->layout.scales, group);
+            stored_number(milrt_scale_type(matrix), decoder->base + decoder->layout.scales, group);
     }
     if (matrix->has_zero) {
         scaling.zero +=
@@ -188,7 +195,7 @@ MILRT_INLINE element_scaling scaling_of_group(const milrt_decoder *decoder, size
 
 static inline element_scaling scaling_at(const milrt_decoder *decoder, int32_t row, int32_t column)
 {
-    const milrt_group group = decoder->matrix->scale;
+    const milrt_group group = decoder->matrix.scale;
     return scaling_of_group(decoder, group.rows == 0 ? 0 : group_at(decoder, group, row, column));
 }
 
@@ -196,8 +203,8 @@ static inline element_scaling scaling_at(const milrt_decoder *decoder, int32_t r
 MILRT_NOINLINE void scale_row(const milrt_decoder *decoder, int32_t row, int32_t column,
                               int32_t count, float *values)
 {
-    const milrt_group shared = decoder->matrix->scale;
-    if (shared.rows == 0 && decoder->matrix->type != MILRT_I8) {
+    const milrt_group shared = decoder->matrix.scale;
+    if (shared.rows == 0 && !decoder->matrix.is_signed) {
         return;
     }
     size_t group = shared.rows == 0 ? 0 : group_at(decoder, shared, row, column);

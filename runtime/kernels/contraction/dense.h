@@ -112,7 +112,7 @@ static void dense_floats(const milrt_decoder *decoder, milrt_tile tile, float *t
 static void computed_floats(const milrt_decoder *decoder, milrt_tile tile, float *to,
                             ptrdiff_t pitch)
 {
-    load_tile(decoder->run, &decoder->matrix->view, tile, to, pitch);
+    load_tile(decoder->run, &decoder->matrix.view, tile, to, pitch);
 }
 
 static void dense_dots(const milrt_decoder *decoder, milrt_tile tile, const token_dots *tokens)
@@ -139,8 +139,9 @@ void MILRT_ENTRY(dense)(const milrt_run *run, milrt_decoder *decoder)
 
 void MILRT_ENTRY(computed)(const milrt_run *run, milrt_decoder *decoder)
 {
-    const milrt_view *view = &decoder->matrix->view;
+    const milrt_view *view = &decoder->matrix.view;
     decoder->type = view->type;
+    decoder->verdict = MILRT_NEEDS_FLOATS;
     decoder->floats = computed_floats;
     decoder->column = computed_floats;
     if (DECODES_IN_REGISTERS && axis_is_plain(&view->rows) && view->rows.stride >= 0 &&

@@ -51,7 +51,7 @@ MILRT_INLINE float entry_in_planes(const uint8_t *palette, int bits, uint8_t typ
 MILRT_INLINE void planes_column(planes_format format, const milrt_decoder *decoder, milrt_tile tile,
                                 float *to, ptrdiff_t pitch)
 {
-    const milrt_matrix *matrix = decoder->matrix;
+    const milrt_matrix *matrix = &decoder->matrix;
     const int32_t sharing = format.palette ? matrix->palette.rows : decoder->rows;
     for (int32_t r = 0; r < tile.rows;) {
         const uint8_t *palette =
@@ -61,7 +61,7 @@ MILRT_INLINE void planes_column(planes_format format, const milrt_decoder *decod
             const uint8_t *run = run_at(decoder, format.bits, tile.row + r, tile.column);
             const uint32_t code = code_in_run(run, format.bits, tile.column % MILRT_RUN);
             to[r * pitch] = format.palette
-                                ? entry_in_planes(palette, format.bits, matrix->type, code)
+                                ? entry_in_planes(palette, format.bits, decoder->type, code)
                                 : (float)code;
         }
     }
@@ -108,14 +108,14 @@ MILRT_INLINE void decode_runs(planes_format format, const uint8_t *run, const ui
 MILRT_INLINE void planes_floats(planes_format format, const milrt_decoder *decoder, milrt_tile tile,
                                 float *to, ptrdiff_t pitch)
 {
-    const milrt_matrix *matrix = decoder->matrix;
+    const milrt_matrix *matrix = &decoder->matrix;
     for (int32_t r = 0; r < tile.rows; r++) {
         const int32_t row = tile.row + r;
         for (int32_t i = 0; i < tile.columns;) {
             const int32_t column = tile.column + i;
             const int32_t count = group_run(matrix->palette, column, tile.columns - i);
             decode_runs(format, run_at(decoder, format.bits, row, column),
-                        format.palette ? palette_at(decoder, row, column) : NULL, matrix->type,
+                        format.palette ? palette_at(decoder, row, column) : NULL, decoder->type,
                         count, to + r * pitch + i);
             i += count;
         }
@@ -126,27 +126,28 @@ MILRT_INLINE void planes_floats(planes_format format, const milrt_decoder *decod
 }
 
 /* Each format gets its own copy of the functions above, with its constants folded in. */
-#define DEFINE_PLANES_FORMAT(name, bits, palette)                                       \
+#define DEFINE_PLANES_FORMAT(name, width, palette)                                      \
     static void name##_floats(const milrt_decoder *decoder, milrt_tile tile, float *to, \
                               ptrdiff_t pitch)                                          \
     {                                                                                   \
-        planes_floats((planes_format){bits, palette}, decoder, tile, to, pitch);        \
+        planes_floats((planes_format){width, palette}, decoder, tile, to, pitch);       \
     }                                                                                   \
     static void name##_column(const milrt_decoder *decoder, milrt_tile tile, float *to, \
                               ptrdiff_t pitch)                                          \
     {                                                                                   \
-        planes_column((planes_format){bits, palette}, decoder, tile, to, pitch);        \
+        planes_column((planes_format){width, palette}, decoder, tile, to, pitch);       \
     }                                                                                   \
-    DEFINE_VECTOR_DECODING(name, ((planes_format){bits, palette}))                      \
+    DEFINE_VECTOR_DECODING(name, ((planes_format){width, palette}))                     \
     void MILRT_ENTRY(name)(const milrt_run *run, milrt_decoder *decoder)                \
     {                                                                                   \
         (void)run;                                                                      \
+        decoder->matrix.bits = width;                                                   \
         find_sections(decoder, MILRT_IN_PLANES);                                        \
         decoder->row_bytes = (size_t)decoder->layout.row_bytes;                         \
-        decoder->element_bits = bits;                                                   \
+        decoder->element_bits = width;                                                  \
         decoder->floats = name##_floats;                                                \
         decoder->column = name##_column;                                                \
-        SET_VECTOR_DECODING(name, ((planes_format){bits, palette}), decoder);           \
+        SET_VECTOR_DECODING(name, ((planes_format){width, palette}), decoder);          \
     }
 
 DEFINE_PLANES_FORMAT(palette1, 1, true)

@@ -123,7 +123,7 @@ MILRT_INLINE void decode_runs(planes_format format, const uint8_t *runs, const u
 MILRT_INLINE void load_row_tables(planes_format format, milrt_arithmetic arithmetic,
                                   const milrt_decoder *decoder, int32_t row, row_tables *tables)
 {
-    const milrt_matrix *matrix = decoder->matrix;
+    const milrt_matrix *matrix = &decoder->matrix;
     const size_t group = matrix->scale.rows == 0 ? 0 : (size_t)(row / matrix->scale.rows);
     tables->scale = 1.0F;
     if (!format.palette) {
@@ -135,7 +135,7 @@ MILRT_INLINE void load_row_tables(planes_format format, milrt_arithmetic arithme
     }
     if (matrix->scale.rows != 0) {
         tables->scale =
-            stored_number(matrix->scale_type, decoder->base + decoder->layout.scales, group);
+            stored_number(milrt_scale_type(matrix), decoder->base + decoder->layout.scales, group);
     }
     tables->cross = MILRT_BYTE_FLIP - MILRT_BYTE_ZERO;
     if (arithmetic == MILRT_FLOATS) {
@@ -196,11 +196,12 @@ MILRT_INLINE void planes_integers(planes_format format, const milrt_decoder *dec
 }
 
 #include "planes_dots.h"
+#include "stepped_dots.h"
 
 /* Whether one scale and one whole zero serve each row. */
 static inline bool scales_whole_rows(planes_format format, const milrt_decoder *decoder)
 {
-    const milrt_matrix *matrix = decoder->matrix;
+    const milrt_matrix *matrix = &decoder->matrix;
     if (matrix->has_zero && (format.palette || holds_floats(matrix->zero_type))) {
         return false;
     }
@@ -216,9 +217,22 @@ static inline bool has_integers(planes_format format, const milrt_decoder *decod
 
 static inline bool has_float_dots(planes_format format, const milrt_decoder *decoder)
 {
-    const milrt_matrix *matrix = decoder->matrix;
-    const bool halves = matrix->type == MILRT_F16 && matrix->palette.depth == decoder->depth;
+    const milrt_matrix *matrix = &decoder->matrix;
+    const bool halves = decoder->type == MILRT_F16 && matrix->palette.depth == decoder->depth;
     return !MILRT_WORDS_GAIN && scales_whole_rows(format, decoder) && (!format.palette || halves);
+}
+
+/* Keeps those of a format's functions that suit the matrix. */
+MILRT_INLINE void set_vector_decoding(planes_format format, milrt_decoder *decoder,
+                                      integer_decoding *integers, dot_products *dots)
+{
+    decoder->integers = has_integers(format, decoder) ? integers : NULL;
+    decoder->dots = dots;
+    decoder->dots_floats = has_float_dots(format, decoder);
+    if (MILRT_WORDS_GAIN && !format.palette && !decoder->integers && has_steps(decoder)) {
+        decoder->dots = format.bits == 4 ? stepped4_dots : stepped8_dots;
+        decoder->dots_words = true;
+    }
 }
 
 #define DEFINE_VECTOR_DECODING(name, format)                                                       \
@@ -232,9 +246,7 @@ static inline bool has_float_dots(planes_format format, const milrt_decoder *dec
         planes_dots(format, decoder, tile, dots);                                                  \
     }
 
-#define SET_VECTOR_DECODING(name, format, decoder)                                \
-    (decoder)->integers = has_integers(format, decoder) ? name##_integers : NULL; \
-    (decoder)->dots = name##_dots;                                                \
-    (decoder)->dots_floats = has_float_dots(format, decoder)
+#define SET_VECTOR_DECODING(name, format, decoder) \
+    set_vector_decoding(format, decoder, name##_integers, name##_dots)
 
 #endif

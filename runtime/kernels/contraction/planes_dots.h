@@ -71,15 +71,20 @@ MILRT_INLINE void dot_run_floats(dots_kind kind, const row_tables *tables, const
     }
 }
 
+MILRT_INLINE void prefetch_block(const uint8_t *run, int bits, size_t ahead)
+{
+    MILRT_UNROLL
+    for (int line = 0; line < MILRT_BLOCK / 8 * bits; line += 64) {
+        prefetch_at(run, ahead + (size_t)line);
+    }
+}
+
 MILRT_INLINE void dot_block(dots_kind kind, const row_tables *tables, const uint8_t *run,
                             size_t ahead, int32_t count, line_blocks x, vf totals[4])
 {
     vi sums[4] = {vi_set(0), vi_set(0), vi_set(0), vi_set(0)};
     const int run_bytes = 8 * kind.format.bits;
-    MILRT_UNROLL
-    for (int line = 0; line < MILRT_BLOCK / MILRT_RUN * run_bytes; line += 64) {
-        prefetch_at(run, ahead + (size_t)line);
-    }
+    prefetch_block(run, kind.format.bits, ahead);
     for (ptrdiff_t k = 0; k < count; k += MILRT_RUN, run += run_bytes) {
         if (kind.arithmetic == MILRT_FLOATS) {
             dot_run_floats(kind, tables, run, (const float *)x.floats + k, totals);

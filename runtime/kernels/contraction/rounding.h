@@ -21,9 +21,14 @@ enum {
 #define LARGEST_ROUNDED 1e15F
 #define SMALLEST_ROUNDED 1e-15F
 
+MILRT_INLINE int32_t word_pair(int32_t word)
+{
+    return (int32_t)((uint32_t)(uint16_t)word * 0x00010001U);
+}
+
 MILRT_INLINE vi vw_set(int32_t word)
 {
-    return vi_set((int32_t)((uint32_t)(uint16_t)word * 0x00010001U));
+    return vi_set(word_pair(word));
 }
 
 /* Unsigned weights, as vb_dot takes them. */

@@ -1,8 +1,9 @@
 /* The contraction for microcontrollers: a few tokens and one row of weights at a time, a short
- * piece of the depth at a time, with the sums in strip 0. */
+ * piece of the depth at a time. Weights are decoded straight from flash into one row of scratch. */
 #ifndef MILRT_KERNELS_CONTRACTION_SMALL_H
 #define MILRT_KERNELS_CONTRACTION_SMALL_H
 
+#include "dense.h"
 #include "gather.h"
 
 typedef struct {
@@ -13,65 +14,139 @@ typedef struct {
     int32_t items;  /* in a batch */
 } small_job;
 
-static inline float dot_floats(const float *a, const float *b, int32_t count)
+/* What follows the formula's strips in a worker's scratch. */
+typedef struct {
+    float sums[MILRT_SMALL_TOKENS][MILRT_SMALL_ROWS];
+    /* The tokens, then the row of weights. A lone token and its row take two lines each. */
+    float lines[MILRT_SMALL_TOKENS + 1][MILRT_SMALL_DEPTH];
+} small_scratch;
+
+/* Adds the row's product with token t to sums[t * MILRT_SMALL_ROWS]. */
+MILRT_INLINE void dot_small_as(int tokens, const float *row, const float *lines, int32_t count,
+                               float *sums)
 {
-    vf sum = vf_zero();
-    for (; count >= MILRT_LANES; count -= MILRT_LANES, a += MILRT_LANES, b += MILRT_LANES) {
-        sum = vf_fma(vf_load(a), vf_load(b), sum);
+    vf totals[MILRT_SMALL_TOKENS];
+    MILRT_UNROLL
+    for (int t = 0; t < tokens; t++) {
+        totals[t] = vf_zero();
     }
-    if (MILRT_LANES > 1 && count > 0) {
-        sum = vf_fma(vf_load_part(a, count), vf_load_part(b, count), sum);
+    const int32_t rest = count & (MILRT_LANES - 1);
+    for (const float *end = row + (count - rest); row != end; row += MILRT_LANES) {
+        const vf weights = vf_load(row);
+        MILRT_UNROLL
+        for (int t = 0; t < tokens; t++) {
+            totals[t] = vf_fma(weights, vf_load(lines + t * MILRT_SMALL_DEPTH), totals[t]);
+        }
+        lines += MILRT_LANES;
     }
-    return vf_sum(sum);
+    MILRT_UNROLL
+    for (int t = 0; t < tokens; t++) {
+        if (rest > 0) {
+            const vf last = vf_load_part(lines + t * MILRT_SMALL_DEPTH, rest);
+            totals[t] = vf_fma(vf_load_part(row, rest), last, totals[t]);
+        }
+        sums[t * MILRT_SMALL_ROWS] += vf_sum(totals[t]);
+    }
 }
 
-/* Adds the products for the strips' tile. Fewer tokens leave room for longer pieces. */
-static void add_small_products(const small_job *job, const milrt_strips *s, int32_t batch)
+MILRT_NOINLINE void dot_small_tokens(const float *row, const float *lines, int32_t count,
+                                     float *sums)
 {
-    const milrt_contract_step *step = job->step;
-    const milrt_tile tile = s->tile;
-    const int32_t piece = job->tokens == 1 ? 2 * MILRT_SMALL_DEPTH : MILRT_SMALL_DEPTH;
-    float *row = strip_lanes(s, formula_strips(&step->result.finish));
-    float *tokens = row + piece;
-    for (int32_t k = 0, count = 0; k < step->depth; k += count) {
-        count = smaller_of(step->depth - k, piece);
-        gather_tokens(job->run, step, (milrt_tile){tile.row, k, tile.rows, count}, tokens, piece);
-        for (int32_t r = 0; r < tile.columns; r++) {
-            const milrt_tile part = {batch * step->rows + tile.column + r, k, 1, count};
-            job->weights.floats(&job->weights, part, row, piece);
-            for (int32_t t = 0; t < tile.rows; t++) {
-                s->lanes[t * tile.columns + r] += dot_floats(tokens + t * piece, row, count);
-            }
+    dot_small_as(MILRT_SMALL_TOKENS, row, lines, count, sums);
+}
+
+MILRT_NOINLINE void dot_small_token(const float *row, const float *line, int32_t count, float *sum)
+{
+    dot_small_as(1, row, line, count, sum);
+}
+
+/* Plain floats are used where they lie. */
+static inline const float *small_weights(const milrt_decoder *weights, milrt_tile part, float *room)
+{
+    if (weights->floats == dense_floats && weights->type == MILRT_F32) {
+        return (const float *)(const void *)dense_element(weights, part, sizeof(float));
+    }
+    weights->floats(weights, part, room, part.columns);
+    return room;
+}
+
+/* `part` is a piece of the rows of weights that meet the gathered tokens. */
+MILRT_NOINLINE void add_small_products(const milrt_decoder *weights, const milrt_tile *part,
+                                       int32_t tokens, small_scratch *scratch)
+{
+    float *lines = (float *)scratch->lines;
+    float *room = lines + larger_of(tokens, 2) * MILRT_SMALL_DEPTH;
+    const int32_t count = part->columns;
+    for (int32_t r = 0; r < part->rows; r++) {
+        const float *row =
+            small_weights(weights, (milrt_tile){part->row + r, part->column, 1, count}, room);
+        if (tokens == MILRT_SMALL_TOKENS) {
+            dot_small_tokens(row, lines, count, (float *)scratch->sums + r);
+            continue;
+        }
+        for (int32_t t = 0; t < tokens; t++) {
+            dot_small_token(row, lines + t * MILRT_SMALL_DEPTH, count, &scratch->sums[t][r]);
         }
     }
+}
+
+static inline small_scratch *small_scratch_of(const small_job *job, int worker)
+{
+    float *strips = worker_scratch(job->run, worker);
+    const int32_t lanes = job->run->plan->strip * formula_strips(&job->step->result.finish);
+    return (small_scratch *)(void *)(strips + lanes);
+}
+
+/* These are not inlined, so that their frames do not add up under the deepest calls. */
+
+MILRT_NOINLINE void start_small_sums(const small_job *job, int32_t batch, const milrt_tile *tile,
+                                     small_scratch *scratch)
+{
+    clear_floats((float *)scratch->sums, tile->rows * MILRT_SMALL_ROWS);
+    for (int32_t t = 0; job->step->has_bias && t < tile->rows; t++) {
+        load_tile(job->run, &job->step->bias, (milrt_tile){batch, tile->column, 1, tile->columns},
+                  scratch->sums[t], MILRT_SMALL_ROWS);
+    }
+}
+
+MILRT_NOINLINE void finish_small_sums(const small_job *job, const milrt_tile *tile, int worker)
+{
+    milrt_strips s = strips_at(job->run, worker_scratch(job->run, worker));
+    finish_tile(&s, &job->step->result, *tile, (float *)small_scratch_of(job, worker)->sums,
+                MILRT_SMALL_ROWS);
 }
 
 static void small_item(const void *shared, int32_t item, int worker)
 {
     const small_job *job = shared;
     const milrt_contract_step *step = job->step;
-    milrt_strips s = strips_at(job->run, worker_scratch(job->run, worker));
+    small_scratch *scratch = small_scratch_of(job, worker);
     const int32_t batch = item / job->items;
     const int32_t token = item % job->items * job->tokens;
-    const int32_t tokens = smaller_of(step->tokens - token, job->tokens);
-    for (int32_t row = 0, rows = 0; row < step->rows; row += rows) {
-        rows = smaller_of(step->rows - row, s.length / tokens);
-        set_tile(&s, (milrt_tile){batch * step->tokens + token, row, tokens, rows});
-        clear_floats(s.lanes, s.length);
-        for (int32_t t = 0; step->has_bias && t < tokens; t++) {
-            load_tile(job->run, &step->bias, (milrt_tile){batch, row, 1, rows}, s.lanes + t * rows,
-                      rows);
+    const int32_t piece = job->tokens == 1 ? 2 * MILRT_SMALL_DEPTH : MILRT_SMALL_DEPTH;
+    milrt_tile tile = {batch * step->tokens + token, 0,
+                       smaller_of(step->tokens - token, job->tokens), 0};
+    for (; tile.column < step->rows; tile.column += tile.columns) {
+        tile.columns = smaller_of(step->rows - tile.column, MILRT_SMALL_ROWS);
+        start_small_sums(job, batch, &tile, scratch);
+        milrt_tile part = {batch * step->rows + tile.column, 0, tile.columns, 0};
+        for (; part.column < step->depth; part.column += part.columns) {
+            part.columns = smaller_of(step->depth - part.column, piece);
+            gather_tokens(job->run, step,
+                          (milrt_tile){tile.row, part.column, tile.rows, part.columns},
+                          (float *)scratch->lines, MILRT_SMALL_DEPTH);
+            add_small_products(&job->weights, &part, tile.rows, scratch);
         }
-        add_small_products(job, &s, batch);
-        finish_strip(&s, &step->result);
+        finish_small_sums(job, &tile, worker);
     }
 }
 
 static void contract_in_small_pieces(const small_job *job)
 {
     const milrt_contract_step *step = job->step;
-    const uint64_t results = (uint64_t)(step->batches * step->tokens) * (uint64_t)step->rows;
-    run_items(job->run, small_item, job, step->batches * job->items,
+    const uint64_t results =
+        (uint64_t)(milrt_batches_of(step) * step->tokens) * (uint64_t)step->rows;
+    run_items(job->run, small_item, job, milrt_batches_of(step) * job->items,
               results * (uint64_t)step->depth);
 }
 

@@ -23,36 +23,58 @@ MILRT_INLINE uint32_t code_at(const uint8_t *stream, size_t index, uint32_t bits
     return bits_at(stream, index * bits) & ((1U << bits) - 1U);
 }
 
+/* Codes from the bit `position` on, as entries of a palette of `type`; for MILRT_U8, as they are.
+ */
+MILRT_INLINE void read_codes(uint8_t type, const uint8_t *palette, const uint8_t *stream,
+                             size_t position, uint32_t bits, int32_t count, float *to)
+{
+    const float *end = to + count;
+#ifdef MILRT_ISA_HELIUM_H
+    for (const float *whole = to + (count & -MILRT_LANES); to != whole; to += MILRT_LANES) {
+        const vi codes = vi_fields(bits_at(stream, position), bits);
+        vf_store(to, type == MILRT_U8 ? vf_from_int(codes)
+                                      : vf_look_up(type == MILRT_F16, palette, codes));
+        position += MILRT_LANES * bits;
+    }
+#endif
+    const uint32_t mask = (1U << bits) - 1U;
+    const int32_t in_word = (int32_t)(24U / bits);
+    for (; to != end; position += (uint32_t)in_word * bits) {
+        uint32_t word = bits_at(stream, position);
+        const float *stop = to + smaller_of(in_word, (int32_t)(end - to));
+        do {
+            const uint32_t code = word & mask;
+            *to++ = type == MILRT_U8 ? (float)(int32_t)code : stored_number(type, palette, code);
+            word >>= bits;
+        } while (to != stop);
+    }
+}
+
 /* The v of `count` consecutive elements of the stream. `palette` may be NULL. */
 MILRT_NOINLINE void read_stream(const milrt_decoder *decoder, const uint8_t *palette, size_t index,
                                 int32_t count, float *to)
 {
     const uint8_t *stream = decoder->base;
-    const uint32_t bits = decoder->matrix->bits;
-    const uint8_t type = decoder->matrix->type;
+    const uint32_t bits = decoder->matrix.bits;
+    const uint8_t type = decoder->type;
     if (bits == 0) {
         load_row(type, (const char *)stream + index * (size_t)element_bytes(type),
                  element_bytes(type), to, count);
         return;
     }
-    int32_t i = 0;
-#ifdef MILRT_ISA_HELIUM_H
-    for (; i + MILRT_LANES <= count; i += MILRT_LANES) {
-        const vi codes = vi_fields(bits_at(stream, (index + (size_t)i) * bits), bits);
-        vf_store(to + i,
-                 palette ? vf_look_up(type == MILRT_F16, palette, codes) : vf_from_int(codes));
-    }
-#endif
-    for (; i < count; i++) {
-        const uint32_t code = code_at(stream, index + (size_t)i, bits);
-        to[i] = palette ? stored_number(type, palette, code) : (float)code;
+    if (!palette) {
+        read_codes(MILRT_U8, NULL, stream, index * bits, bits, count, to);
+    } else if (type == MILRT_F16) {
+        read_codes(MILRT_F16, palette, stream, index * bits, bits, count, to);
+    } else {
+        read_codes(MILRT_F32, palette, stream, index * bits, bits, count, to);
     }
 }
 
 static inline const uint8_t *palette_if_any(const milrt_decoder *decoder, int32_t row,
                                             int32_t column)
 {
-    return decoder->matrix->palette.rows == 0 ? NULL : palette_at(decoder, row, column);
+    return decoder->matrix.palette.rows == 0 ? NULL : palette_at(decoder, row, column);
 }
 
 /* The entry that an element takes from the vector that `code` selects. */
@@ -61,14 +83,14 @@ static inline float vector_entry(const milrt_matrix *matrix, const uint8_t *pale
 {
     const int32_t place = row % matrix->vector.rows + column % matrix->vector.depth;
     const size_t first = code * (size_t)milrt_vector_size(matrix);
-    return stored_number(matrix->type, palette, first + (size_t)place);
+    return stored_number(milrt_float_type(matrix), palette, first + (size_t)place);
 }
 
 /* The v of elements that share a palette. */
 static void read_packed(const milrt_decoder *decoder, int32_t row, int32_t column, int32_t count,
                         float *to)
 {
-    const milrt_matrix *matrix = decoder->matrix;
+    const milrt_matrix *matrix = &decoder->matrix;
     const uint8_t *palette = palette_if_any(decoder, row, column);
     if (matrix->vector.rows == 0) {
         read_stream(decoder, palette, (size_t)row * (size_t)decoder->depth + (size_t)column, count,
@@ -88,7 +110,7 @@ static void packed_floats(const milrt_decoder *decoder, milrt_tile tile, float *
         float *row = to + r * pitch;
         for (int32_t i = 0; i < tile.columns;) {
             const int32_t column = tile.column + i;
-            const int32_t count = group_run(decoder->matrix->palette, column, tile.columns - i);
+            const int32_t count = group_run(decoder->matrix.palette, column, tile.columns - i);
             read_packed(decoder, tile.row + r, column, count, row + i);
             i += count;
         }
@@ -134,7 +156,7 @@ static inline size_t kept_before(const milrt_decoder *decoder, const uint32_t *m
 static void read_masked(const milrt_decoder *decoder, milrt_tile part, uint32_t kept, size_t index,
                         float *to)
 {
-    const milrt_matrix *matrix = decoder->matrix;
+    const milrt_matrix *matrix = &decoder->matrix;
     const uint8_t *palette = palette_if_any(decoder, part.row, part.column);
     const element_scaling scaling = scaling_at(decoder, part.row, part.column);
     const bool vectors = matrix->vector.rows != 0;
@@ -165,8 +187,8 @@ static void masked_floats(const milrt_decoder *decoder, milrt_tile tile, float *
             const size_t position = start + (size_t)i;
             milrt_tile part = {tile.row + r, tile.column + i, 1, 32 - (int32_t)(position % 32)};
             part.columns = smaller_of(part.columns, tile.columns - i);
-            part.columns = group_run(decoder->matrix->palette, part.column, part.columns);
-            part.columns = group_run(decoder->matrix->scale, part.column, part.columns);
+            part.columns = group_run(decoder->matrix.palette, part.column, part.columns);
+            part.columns = group_run(decoder->matrix.scale, part.column, part.columns);
             const uint32_t kept =
                 mask[position / 32] >> position % 32 & UINT32_MAX >> (32 - part.columns);
             read_masked(decoder, part, kept, index, to + r * pitch + i);
@@ -217,14 +239,14 @@ static void scattered_floats(const milrt_decoder *decoder, milrt_tile tile, floa
         for (; row.index < row.end && row.columns[row.index] - tile.column < tile.columns;
              row.index++) {
             to[r * pitch + row.columns[row.index] - tile.column] =
-                stored_number(decoder->matrix->type, decoder->base, row.index);
+                stored_number(decoder->type, decoder->base, row.index);
         }
     }
 }
 
 static void scattered_dots(const milrt_decoder *decoder, milrt_tile tile, const token_dots *tokens)
 {
-    const uint8_t type = decoder->matrix->type;
+    const uint8_t type = decoder->type;
     for (int32_t r = 0; r < tile.rows; r++) {
         const listed_row row = find_listed(decoder, tile.row + r, tile.column);
         for (int32_t t = 0; t < tokens->tokens; t++) {

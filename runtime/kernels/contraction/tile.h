@@ -70,7 +70,31 @@ MILRT_INLINE void add_integer_sums(int vectors, const tile_operands *operands,
 }
 
 /* Winograd's identity, (a0 + b1)(a1 + b0) = a0 b0 + a1 b1 + a0 a1 + b0 b1, trades a multiplication
- * for two additions, and is exact in integers. The last two terms each belong to one line. */
+ * for two additions, and is exact in integers. The last two terms each belong to one line.
+ * A unit's partner lies `half` units on. */
+MILRT_INLINE void add_word_products(int vectors, const float *units, const milrt_word *lines,
+                                    ptrdiff_t half, vi sum[][TILE_VECTORS])
+{
+    vi a0[TILE_VECTORS];
+    vi a1[TILE_VECTORS];
+    MILRT_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        a0[v] = vi_load(units + v * MILRT_LANES);
+        a1[v] = vi_load(units + (half * vectors + v) * MILRT_LANES);
+    }
+    MILRT_UNROLL
+    for (int line = 0; line < TILE_LINES; line++) {
+        const vi b0 = broadcast_unit(lines, line, 0);
+        const vi b1 = broadcast_unit(lines, line, half);
+        MILRT_UNROLL
+        for (int v = 0; v < vectors; v++) {
+            sum[line][v] = v < MILRT_TRADED_VECTORS
+                               ? vw_dot(sum[line][v], vw_add(a0[v], b1), vw_add(a1[v], b0))
+                               : vw_dot(vw_dot(sum[line][v], a0[v], b0), a1[v], b1);
+        }
+    }
+}
+
 MILRT_INLINE void word_tile(int vectors, const tile_operands *operands)
 {
     vi sum[TILE_LINES][TILE_VECTORS];
@@ -84,26 +108,13 @@ MILRT_INLINE void word_tile(int vectors, const tile_operands *operands)
     }
     const ptrdiff_t half = operands->depth / 4;
     const milrt_word *lines = (const void *)operands->lines.integers;
-    const float *first = operands->units;
-    const float *second = first + half * vectors * MILRT_LANES;
-    for (ptrdiff_t unit = 0; unit < half; unit++) {
-        vi a0[TILE_VECTORS];
-        vi a1[TILE_VECTORS];
+    const float *units = operands->units;
+    for (ptrdiff_t first = 0; first < half; first += WORD_TILE_UNROLL) {
         MILRT_UNROLL
-        for (int v = 0; v < vectors; v++) {
-            a0[v] = vi_load(first + (unit * vectors + v) * MILRT_LANES);
-            a1[v] = vi_load(second + (unit * vectors + v) * MILRT_LANES);
-        }
-        MILRT_UNROLL
-        for (int line = 0; line < TILE_LINES; line++) {
-            const vi b0 = broadcast_unit(lines, line, unit);
-            const vi b1 = broadcast_unit(lines + half, line, unit);
-            MILRT_UNROLL
-            for (int v = 0; v < vectors; v++) {
-                sum[line][v] = v < MILRT_TRADED_VECTORS
-                                   ? vw_dot(sum[line][v], vw_add(a0[v], b1), vw_add(a1[v], b0))
-                                   : vw_dot(vw_dot(sum[line][v], a0[v], b0), a1[v], b1);
-            }
+        for (int i = 0; i < WORD_TILE_UNROLL; i++) {
+            const ptrdiff_t unit = first + i;
+            add_word_products(vectors, units + unit * vectors * MILRT_LANES, lines + unit, half,
+                              sum);
         }
     }
     add_integer_sums(vectors, operands, sum);

@@ -14,6 +14,7 @@ enum {
     TILE_LINES = 4,
     TILE_VECTORS = MILRT_REGISTERS == 32 || MILRT_LANES == 1 ? 4 : 2,
     TILE_LANES = TILE_VECTORS * MILRT_LANES,
+    WORD_TILE_UNROLL = MILRT_REGISTERS == 32 ? 1 : 4, /* divides MILRT_LANES */
     ROUNDED_LINES = 8, /* held as floats at once on their way to integers */
 
     MANY_ITEMS_PER_THREAD = 16,
