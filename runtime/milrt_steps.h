@@ -8,6 +8,7 @@
 #include "steps/run.h"
 #include "steps/sizes.h"
 #include "steps/tensor.h"
+#include "steps/trace.h"
 #include "steps/window.h"
 
 #endif

@@ -18,7 +18,6 @@ typedef struct {
     Target target;
     bool fast;             /* --precision fast */
     bool unfused;          /* one step for each primitive, as a reference for `verify` and tests */
-    bool traced;           /* report the value that each step computes, for `verify` */
     StringList functions;  /* empty for all */
     StringList shapes;     /* each as --shape takes it */
     StringList renames;    /* each as --rename takes it: OLD=NEW */

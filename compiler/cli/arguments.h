@@ -13,6 +13,11 @@ typedef enum {
     OPTION_SHARED,
     OPTION_DEPFILE,
     OPTION_JSON,
+    OPTION_MARKDOWN,
+    OPTION_SVG,
+    OPTION_CALLS,
+    OPTION_SEEDED,
+    OPTION_MIN_SNR,
     OPTION_INPUT,
     OPTION_OUTPUT,
     OPTION_STATE,
@@ -47,6 +52,10 @@ typedef enum {
     GROUP_MODEL = 1 << 4,
     GROUP_TOOLCHAIN = 1 << 5,
     GROUP_HELP = 1 << 6,
+    GROUP_CALL = 1 << 7, /* those of the program that bear on what a call computes */
+    GROUP_INSPECT = 1 << 8,
+    GROUP_DIFF = 1 << 9,
+    GROUP_VERIFY = 1 << 10,
 } OptionGroup;
 
 typedef struct {

@@ -12,5 +12,7 @@ int command_compile(const Arguments *arguments);
 int command_build(const Arguments *arguments);
 int command_run(const Arguments *arguments);
 int command_inspect(const Arguments *arguments);
+int command_verify(const Arguments *arguments);
+int command_diff(const Arguments *arguments);
 
 #endif

@@ -75,4 +75,9 @@ typedef struct {
     LIST(BlobFile *) blob_files;
 } Model;
 
+static inline bool model_has_program(const Model *model)
+{
+    return model->functions.count > 0 && model->functions.items[0].program;
+}
+
 #endif
