@@ -146,6 +146,20 @@ static View repeat_channels(const View *input, Size outputs)
     return view_matrix(&matrix, 1);
 }
 
+/* Following nested axes tap by tap costs more than one copy, if there is RAM for it. */
+static View without_nesting(Layout *layout, const View *matrix, const Node *node)
+{
+    if ((matrix->axes[0].count <= 1 && matrix->axes[1].count <= 1) ||
+        layout->options->target.microcontroller) {
+        return *matrix;
+    }
+    const Node like = {.dtype = node->dtype, .shape = matrix->shape, .origin = node->origin};
+    Buffer *buffer = new_buffer(layout, BUFFER_ARENA, matrix->buffer->dtype, &like);
+    const View copy = view_dense(buffer, &matrix->shape, NULL);
+    copy_view(layout, matrix, &copy, node);
+    return copy;
+}
+
 static Step *add_sliding_step(Layout *layout, const Anchor *anchor, const Result *result,
                               const StringList *ops)
 {
@@ -162,6 +176,7 @@ static Step *add_sliding_step(Layout *layout, const Anchor *anchor, const Result
     View weights = {0};
     if (node->kind == NODE_CONVOLVE) {
         sliding.input = repeat_channels(&anchor->input, node->shape.dims[last]);
+        sliding.input = without_nesting(layout, &sliding.input, node);
         weights = depthwise_weights(layout, node->inputs.items[1]);
         sliding.weights = &weights;
         sliding.bias = bias_matrix(layout, node, size_of(1));
