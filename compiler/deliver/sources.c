@@ -93,14 +93,10 @@ static const char *source_stub(const Platform *platform, const RuntimeFile *file
 /* Sources for another target, or from another version, would join the build. */
 static void retire_other_stubs(Outputs *outputs)
 {
-    Table delivered = {0};
-    for (int i = 0; i < outputs->names.count; i++) {
-        table_set(&delivered, outputs->names.items[i], outputs);
-    }
     const StringList names = folder_entries(outputs->folder);
     for (int i = 0; i < names.count; i++) {
         if (string_starts_with(names.items[i], "milrt_") &&
-            !table_get(&delivered, names.items[i])) {
+            !table_get(&outputs->has_name, names.items[i])) {
             outputs_retire(outputs, names.items[i], RUNTIME_MARK);
         }
     }

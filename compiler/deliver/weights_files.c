@@ -138,8 +138,14 @@ static void write_bytes(void *context, const void *bytes, size_t count)
 {
     WeightsWriter *writer = context;
     output_write(writer->output, bytes, count);
-    writer->hash = hash_bytes(writer->hash, bytes, count);
     advance(writer, count);
+}
+
+static void write_and_hash(void *context, const void *bytes, size_t count)
+{
+    WeightsWriter *writer = context;
+    writer->hash = hash_bytes(writer->hash, bytes, count);
+    write_bytes(writer, bytes, count);
 }
 
 static void write_numbers(void *context, const void *bytes, size_t count)
@@ -160,13 +166,16 @@ static void write_numbers(void *context, const void *bytes, size_t count)
     advance(writer, count);
 }
 
-uint64_t deliver_weights_file(Outputs *outputs, const WeightStore *store, WeightsMode mode)
+void append_weights(Output *output, const WeightStore *store, WeightsMode mode)
 {
-    WeightsWriter writer = {store,
-                            .output = output_open(outputs, expand("@.weights", store), false)};
-    store_write(store, mode.random, write_bytes, &writer);
-    output_close(writer.output);
-    return writer.hash;
+    store_write(store, mode.random, write_bytes, &(WeightsWriter){store, .output = output});
+}
+
+void deliver_weights_file(Outputs *outputs, const WeightStore *store, WeightsMode mode)
+{
+    Output *output = output_open(outputs, expand("@.weights", store), false);
+    append_weights(output, store, mode);
+    output_close(output);
 }
 
 static void deliver_array(Outputs *outputs, const WeightStore *store, WeightsMode mode)
@@ -182,7 +191,11 @@ static void deliver_array(Outputs *outputs, const WeightStore *store, WeightsMod
 
 static void deliver_embedded(Outputs *outputs, const WeightStore *store, WeightsMode mode)
 {
-    const uint64_t hash = deliver_weights_file(outputs, store, mode);
+    WeightsWriter writer = {store,
+                            .output = output_open(outputs, expand("@.weights", store), false)};
+    store_write(store, mode.random, write_and_hash, &writer);
+    output_close(writer.output);
+
     Text text = source_opening(store, mode);
     text_add(&text, expand(section_templates[0], store));
     if (store->bytes > LARGE_BYTES) {
@@ -192,7 +205,7 @@ static void deliver_embedded(Outputs *outputs, const WeightStore *store, Weights
     text_format(&text, "\n/* It changes with %s.weights, so that builds notice. */\n",
                 store->options->name);
     text_format(&text, "#define %s \"%" PRId64 " bytes, hash %016" PRIx64 "\"\n\n",
-                expand("$_CONTENTS", store), store->bytes, hash);
+                expand("$_CONTENTS", store), store->bytes, writer.hash);
     text_add(&text, expand(embed_template, store));
     outputs_add_text(outputs, expand("@.weight", store), expand(LOCATOR_TEMPLATE, store));
     outputs_add_text(outputs, expand("@_weights.c", store), text_string(&text));
@@ -209,7 +222,7 @@ void deliver_weights(Outputs *outputs, const WeightStore *store, WeightsMode mod
         outputs_retire(outputs, expand("@.weights", store), "milc");
         break;
     case WEIGHTS_FILE:
-        (void)deliver_weights_file(outputs, store, mode);
+        deliver_weights_file(outputs, store, mode);
         outputs_retire(outputs, expand("@_weights.c", store), GENERATED_MARK);
         break;
     case WEIGHTS_NONE:

@@ -23,8 +23,9 @@ typedef struct {
 bool weights_are_linked(WeightsMode mode);
 bool weights_are_read(WeightsMode mode);
 
-/* NAME.weights alone. Returns a hash of its contents. */
-uint64_t deliver_weights_file(Outputs *outputs, const WeightStore *store, WeightsMode mode);
+/* The contents of NAME.weights, and that file alone. */
+void append_weights(Output *output, const WeightStore *store, WeightsMode mode);
+void deliver_weights_file(Outputs *outputs, const WeightStore *store, WeightsMode mode);
 
 /* The files of `mode`. Those of other modes are retired. */
 void deliver_weights(Outputs *outputs, const WeightStore *store, WeightsMode mode);

@@ -56,6 +56,14 @@ static _Noreturn void fail_to_write(const char *path)
     fail("cannot write '%s': %s", path, strerror(errno));
 }
 
+static void add_name(Outputs *outputs, const char *name)
+{
+    if (!table_get(&outputs->has_name, name)) {
+        table_set(&outputs->has_name, name, name);
+        LIST_PUSH(outputs->names, name);
+    }
+}
+
 const char *outputs_reserve(Outputs *outputs, const char *name)
 {
     const char *path = path_join(outputs->folder, name);
@@ -64,7 +72,7 @@ const char *outputs_reserve(Outputs *outputs, const char *name)
         fail("cannot write '%s': it is %s", path,
              S_ISDIR(status.st_mode) ? "a folder" : "a pipe, socket or device");
     }
-    LIST_PUSH(outputs->names, name);
+    add_name(outputs, name);
     const char *staged = path_join(outputs->staging, name);
     if (strchr(name, '/')) {
         folder_make(path_folder(staged));
@@ -89,7 +97,7 @@ Output *output_open(Outputs *outputs, const char *name, bool is_text)
         }
         return output;
     }
-    LIST_PUSH(outputs->names, name);
+    add_name(outputs, name);
     const char *refusal = file_try_map(output->path, &output->existing);
     if (refusal) {
         output->differs = true;

@@ -3,12 +3,14 @@
 #ifndef MILC_SYSTEM_OUTPUTS_H
 #define MILC_SYSTEM_OUTPUTS_H
 
+#include "base/table.h"
 #include "base/text.h"
 
 typedef struct {
     const char *folder;
     const char *staging; /* NULL when comparing */
     StringList names;
+    Table has_name;
     StringList obsolete;
     StringList differences; /* lines for people, found by comparing */
 } Outputs;

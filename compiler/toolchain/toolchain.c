@@ -149,6 +149,12 @@ static bool uses_apple_linker(const Toolchain *toolchain)
            !strstr(string_join(&toolchain->compiler, " "), "linux");
 }
 
+bool toolchain_links_statically(const Toolchain *toolchain)
+{
+    return !uses_apple_linker(toolchain) && !has_user_flag(toolchain, "-fsanitize=") &&
+           !has_user_flag(toolchain, "-pie");
+}
+
 /* The image is for the QEMU board that runtime/board/qemu.sh starts. */
 static void add_board_flags(StringList *words, const Platform *platform)
 {
@@ -178,7 +184,7 @@ static void add_link_flags(StringList *words, const Toolchain *toolchain, Produc
     } else if (is_shared) {
         /* Each library keeps to its own runtime, whichever others the process has loaded. */
         words_split(words, "-shared -Wl,-Bsymbolic");
-    } else if (!has_user_flag(toolchain, "-fsanitize=") && !has_user_flag(toolchain, "-pie")) {
+    } else if (toolchain_links_statically(toolchain)) {
         words_add(words, "-static");
     }
 }

@@ -29,6 +29,8 @@ Process *toolchain_start_compiling(const Toolchain *toolchain, const char *sourc
 void toolchain_link(const Toolchain *toolchain, Product product, const StringList *objects,
                     const char *path);
 
+bool toolchain_links_statically(const Toolchain *toolchain);
+
 /* The words that come before a built program's path in order to run it here. */
 StringList toolchain_runner(const Toolchain *toolchain);
 

@@ -80,3 +80,41 @@ TEST(a_failed_build_keeps_the_old_program)
     CHECK_STRING(sample_listing("out"), "program");
     CHECK_STRING(read_file("out/program"), "old");
 }
+
+static void write_large_model(void)
+{
+    write_file(
+        "large.mil",
+        mil_main("tensor<int32, [1]> row",
+                 "tensor<fp32, [4100, 1024]> table = const()[val = tensor<fp32, [4100, 1024]>("
+                 "BLOBFILE(path = string(\"@model_path/weights/weight.bin\"), "
+                 "offset = uint64(64)))];\n"
+                 "tensor<int32, [1]> last = add(x = row, y = int32(4099));\n"
+                 "tensor<int32, [1]> held = minimum(x = last, y = int32(4099));\n"
+                 "tensor<fp32, [1, 1024]> y = gather(x = table, indices = held, "
+                 "axis = int32(0));",
+                 "y"));
+}
+
+TEST(large_weights_are_appended_to_the_program)
+{
+    write_large_model();
+    const char *summary = MILC_OK("run", "large.mil", "--weights", "random");
+    MILC_OK("build", "large.mil", "--weights", "random", "-o", "out/large");
+    CHECK_STRING(sample_listing("out"), "large");
+    CHECK_STRING(RUN_OK("out/large"), summary);
+    need_program("strip");
+    RUN_OK("strip", "out/large");
+    CHECK_STRING(RUN_OK("out/large"), summary);
+}
+
+TEST(large_weights_are_assembled_where_they_cannot_be_appended)
+{
+    write_large_model();
+    sample_write_compiler();
+    RUN_OK("env", "MILC_CACHE=cache", build_path("milc"), "build", "large.mil", "--weights",
+           "random", "--cc", "./mock-cc");
+    CHECK_STRING(RUN_OK("./large"), "ran\n");
+    CHECK_INTEGER(sample_compiler_calls("/milrt_main.o><cache/"), sample_compiler_calls("<-lm>"));
+    CHECK_INTEGER(sample_compiler_calls("/large><"), 1);
+}
