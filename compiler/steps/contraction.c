@@ -214,7 +214,7 @@ void describe_contraction(Procedure *procedure, Step *step, const Contraction *c
 
     step->scratch_bytes = strips_bytes(&contraction->result, target);
     if (target->microcontroller) {
-        step->scratch_bytes += MILRT_SMALL_SCRATCH_BYTES;
+        step->scratch_bytes += milrt_small_scratch_bytes(size_upper(contraction->tokens));
     } else {
         describe_blocking(procedure, step, contraction);
     }

@@ -41,9 +41,11 @@ MILRT_INLINE vf vf_zero(void)
     return vdupq_n_f32(0.0F);
 }
 
+/* gcc folds offsets into a plain load, but not into the intrinsic. */
 MILRT_INLINE vf vf_load(const float *from)
 {
-    return vldrwq_f32(from);
+    typedef float __attribute__((vector_size(16), aligned(4))) MILRT_ALIASING four_floats;
+    return (vf) * (const four_floats *)from;
 }
 
 MILRT_INLINE void vf_store(float *to, vf a)
@@ -170,9 +172,18 @@ MILRT_INLINE vf vf_max(vf a, vf b)
     return vf_select(vf_less(b, a), a, b);
 }
 
+/* The lanes are the float registers, but gcc would fetch each through an integer one. */
 MILRT_INLINE float vf_sum(vf a)
 {
+#ifdef __clang__
     return (a[0] + a[1]) + (a[2] + a[3]);
+#else
+    register vf lanes __asm__("q0") = a;
+    float sum;
+    __asm__("vadd.f32 s0, s0, s1\n\tvadd.f32 s2, s2, s3\n\tvadd.f32 %0, s0, s2"
+            : "=t"(sum), "+w"(lanes));
+    return sum;
+#endif
 }
 
 MILRT_INLINE float vf_largest(vf a)

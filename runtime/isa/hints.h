@@ -33,6 +33,16 @@
 #define MILRT_UNROLL_SOME
 #endif
 
+/* With Helium, the assembler of binutils 2.40 rejects the VCVTNE that gcc may write for any
+ * conversion. It does take the older names of the same instructions. */
+#if defined(__ARM_FEATURE_MVE) && defined(__GNUC__) && !defined(__clang__)
+#define MILRT_RESPELL(types, name) \
+    ".macro vcvtne." types " to, from\n" name "ne \\to, \\from\n.endm\n"
+__asm__(".ifndef .Lmilrt_respelled\n.set .Lmilrt_respelled, 1\n" MILRT_RESPELL("f32.u32", "fuitos")
+            MILRT_RESPELL("f32.s32", "fsitos") MILRT_RESPELL("u32.f32", "ftouizs")
+                MILRT_RESPELL("s32.f32", "ftosizs") ".endif");
+#endif
+
 /* A 32-bit lane of either kind, seen as an integer. */
 typedef int32_t MILRT_ALIASING milrt_word;
 

@@ -29,9 +29,29 @@ MILRT_INLINE int32_t lines_that_may_spill(vector_lines side, int32_t lines, int3
     return dense ? lines - MILRT_LANES : 0;
 }
 
+/* For Helium, where a part of a vector costs little more than a whole one. */
+MILRT_INLINE void move_lines_briefly(vector_lines to, vector_lines from, int32_t lines,
+                                     int32_t length)
+{
+    const int32_t rest = length & (MILRT_LANES - 1);
+    for (int32_t line = 0; line < lines; line++) {
+        int32_t i = rest;
+        if (rest > 0) {
+            move_some(to, from, line, 0, rest);
+        }
+        for (; i != length; i += MILRT_LANES) {
+            move_some(to, from, line, i, MILRT_LANES);
+        }
+    }
+}
+
 /* A line's last vector overlaps the one before, which is cheaper than moving a part. */
 MILRT_INLINE void move_lines(vector_lines to, vector_lines from, int32_t lines, int32_t length)
 {
+    if (!MILRT_RARE_FAST_PATHS) {
+        move_lines_briefly(to, from, lines, length);
+        return;
+    }
     if (length < MILRT_LANES) {
         const int32_t spilling = lines_that_may_spill(to, lines, length);
         for (int32_t line = 0; line < lines; line++) {

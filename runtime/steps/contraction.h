@@ -72,10 +72,15 @@ enum {
 
     MILRT_SMALL_TOKENS = 4,
     MILRT_SMALL_ROWS = 32,
-    MILRT_SMALL_DEPTH = 64,
-    MILRT_SMALL_SCRATCH_BYTES =
-        (MILRT_SMALL_TOKENS * MILRT_SMALL_ROWS + (MILRT_SMALL_TOKENS + 1) * MILRT_SMALL_DEPTH) * 4
+    MILRT_SMALL_DEPTH = 128
 };
+
+/* On a microcontroller: the sums, a piece of each token, and a piece of one row of weights. */
+static inline int64_t milrt_small_scratch_bytes(int64_t tokens)
+{
+    const int64_t lines = (tokens < MILRT_SMALL_TOKENS ? tokens : MILRT_SMALL_TOKENS) + 1;
+    return ((int64_t)MILRT_SMALL_TOKENS * MILRT_SMALL_ROWS + lines * MILRT_SMALL_DEPTH) * 4;
+}
 
 static inline int64_t milrt_blocks_in(int64_t depth)
 {

@@ -76,7 +76,8 @@ static void gather_group(const milrt_run *run, const milrt_contract_step *step,
         int32_t pixel = group->image;
         int32_t position = 0;
         bool inside = true;
-        for (int axis = 0; axis < 3 && inside; axis++) {
+        int axis = 0;
+        for (; axis < 3 && inside; axis++) {
             position = group->corner[axis] + taps[axis] * window->dilation[axis];
             inside = position >= 0 && position < window->input[axis];
             pixel = inside ? pixel * window->input[axis] + position : 0;
@@ -88,7 +89,12 @@ static void gather_group(const milrt_run *run, const milrt_contract_step *step,
                                   to, pitch);
             continue;
         }
-        columns = smaller_of(end - k, channels - k % channels);
+        /* Padding goes on to the end of the kernel's line, unless the image starts within it. */
+        int32_t padded = kernel[2] - taps[2];
+        if (axis == 3 && position < 0) {
+            padded = smaller_of(padded, pieces_of(-position, window->dilation[2]));
+        }
+        columns = smaller_of(end - k, padded * channels - k % channels);
         for (int32_t i = 0; i < group->count; i++) {
             clear_floats(to + i * pitch, columns);
         }

@@ -17,8 +17,7 @@ typedef struct {
 /* What follows the formula's strips in a worker's scratch. */
 typedef struct {
     float sums[MILRT_SMALL_TOKENS][MILRT_SMALL_ROWS];
-    /* The tokens, then the row of weights. A lone token and its row take two lines each. */
-    float lines[MILRT_SMALL_TOKENS + 1][MILRT_SMALL_DEPTH];
+    float lines[]; /* the tokens, then the row of weights, MILRT_SMALL_DEPTH apart */
 } small_scratch;
 
 /* Adds the row's product with token t to sums[t * MILRT_SMALL_ROWS]. */
@@ -31,20 +30,30 @@ MILRT_INLINE void dot_small_as(int tokens, const float *row, const float *lines,
         totals[t] = vf_zero();
     }
     const int32_t rest = count & (MILRT_LANES - 1);
-    for (const float *end = row + (count - rest); row != end; row += MILRT_LANES) {
-        const vf weights = vf_load(row);
+    if (rest > 0) {
+        const vf weights = vf_load_part(row, rest);
         MILRT_UNROLL
         for (int t = 0; t < tokens; t++) {
-            totals[t] = vf_fma(weights, vf_load(lines + t * MILRT_SMALL_DEPTH), totals[t]);
+            totals[t] = vf_mul(weights, vf_load_part(lines + t * MILRT_SMALL_DEPTH, rest));
         }
-        lines += MILRT_LANES;
+    }
+    row += rest;
+    lines += rest;
+    /* Only a loop of this form has a single branch at -Os. */
+    uint32_t vectors = (uint32_t)count / MILRT_LANES;
+    if (vectors > 0) {
+        do {
+            const vf weights = vf_load(row);
+            MILRT_UNROLL
+            for (int t = 0; t < tokens; t++) {
+                totals[t] = vf_fma(weights, vf_load(lines + t * MILRT_SMALL_DEPTH), totals[t]);
+            }
+            row += MILRT_LANES;
+            lines += MILRT_LANES;
+        } while (--vectors > 0);
     }
     MILRT_UNROLL
     for (int t = 0; t < tokens; t++) {
-        if (rest > 0) {
-            const vf last = vf_load_part(lines + t * MILRT_SMALL_DEPTH, rest);
-            totals[t] = vf_fma(vf_load_part(row, rest), last, totals[t]);
-        }
         sums[t * MILRT_SMALL_ROWS] += vf_sum(totals[t]);
     }
 }
@@ -60,32 +69,27 @@ MILRT_NOINLINE void dot_small_token(const float *row, const float *line, int32_t
     dot_small_as(1, row, line, count, sum);
 }
 
-/* Plain floats are used where they lie. */
-static inline const float *small_weights(const milrt_decoder *weights, milrt_tile part, float *room)
-{
-    if (weights->floats == dense_floats && weights->type == MILRT_F32) {
-        return (const float *)(const void *)dense_element(weights, part, sizeof(float));
-    }
-    weights->floats(weights, part, room, part.columns);
-    return room;
-}
-
-/* `part` is a piece of the rows of weights that meet the gathered tokens. */
+/* `part` is a piece of the rows of weights that meet the gathered tokens. Plain floats are used
+ * where they lie. */
 MILRT_NOINLINE void add_small_products(const milrt_decoder *weights, const milrt_tile *part,
                                        int32_t tokens, small_scratch *scratch)
 {
-    float *lines = (float *)scratch->lines;
-    float *room = lines + larger_of(tokens, 2) * MILRT_SMALL_DEPTH;
+    float *room = scratch->lines + tokens * MILRT_SMALL_DEPTH;
+    const bool is_plain = weights->floats == dense_floats && weights->type == MILRT_F32;
+    const float *row = is_plain ? (const void *)dense_element(weights, *part, sizeof *row) : room;
+    const int32_t step = is_plain ? weights->depth : 0;
     const int32_t count = part->columns;
     for (int32_t r = 0; r < part->rows; r++) {
-        const float *row =
-            small_weights(weights, (milrt_tile){part->row + r, part->column, 1, count}, room);
+        if (!is_plain) {
+            weights->floats(weights, (milrt_tile){part->row + r, part->column, 1, count}, room, 0);
+        }
         if (tokens == MILRT_SMALL_TOKENS) {
-            dot_small_tokens(row, lines, count, (float *)scratch->sums + r);
+            dot_small_tokens(row + r * step, scratch->lines, count, (float *)scratch->sums + r);
             continue;
         }
         for (int32_t t = 0; t < tokens; t++) {
-            dot_small_token(row, lines + t * MILRT_SMALL_DEPTH, count, &scratch->sums[t][r]);
+            dot_small_token(row + r * step, scratch->lines + t * MILRT_SMALL_DEPTH, count,
+                            &scratch->sums[t][r]);
         }
     }
 }
@@ -123,7 +127,6 @@ static void small_item(const void *shared, int32_t item, int worker)
     small_scratch *scratch = small_scratch_of(job, worker);
     const int32_t batch = item / job->items;
     const int32_t token = item % job->items * job->tokens;
-    const int32_t piece = job->tokens == 1 ? 2 * MILRT_SMALL_DEPTH : MILRT_SMALL_DEPTH;
     milrt_tile tile = {batch * step->tokens + token, 0,
                        smaller_of(step->tokens - token, job->tokens), 0};
     for (; tile.column < step->rows; tile.column += tile.columns) {
@@ -131,10 +134,10 @@ static void small_item(const void *shared, int32_t item, int worker)
         start_small_sums(job, batch, &tile, scratch);
         milrt_tile part = {batch * step->rows + tile.column, 0, tile.columns, 0};
         for (; part.column < step->depth; part.column += part.columns) {
-            part.columns = smaller_of(step->depth - part.column, piece);
+            part.columns = smaller_of(step->depth - part.column, MILRT_SMALL_DEPTH);
             gather_tokens(job->run, step,
                           (milrt_tile){tile.row, part.column, tile.rows, part.columns},
-                          (float *)scratch->lines, MILRT_SMALL_DEPTH);
+                          scratch->lines, MILRT_SMALL_DEPTH);
             add_small_products(&job->weights, &part, tile.rows, scratch);
         }
         finish_small_sums(job, &tile, worker);
