@@ -112,9 +112,11 @@ static void lower_tile(Op *op)
     const int rank = x->shape.rank;
     const Size *counts = op_sizes(op, "reps", rank);
     const int from_data = count_from_data(counts, rank);
+    const int64_t elements = size_upper(shape_elements(&x->shape));
     for (int axis = 0; axis < rank; axis++) {
         /* Converters compute a count below 1 for PyTorch's expand(-1), which keeps the axis. */
-        const Size count = op_bounded(op, size_max(counts[axis], size_of(1)), from_data);
+        const Size count =
+            op_bounded_repeats(op, size_max(counts[axis], size_of(1)), from_data, elements);
         if (size_is(count, 1)) {
             continue;
         }

@@ -46,5 +46,7 @@ void op_set_literal(Op *op, const MilValue *literal);
 
 /* The bound for each of `axes` extents of one tensor that come from data. */
 int64_t op_data_bound(const Op *op, int axes);
+/* Whether such extents need none, as a tensor with all of them at `upper` is of a useful size. */
+bool extents_are_bounded(int64_t upper, int axes);
 
 #endif

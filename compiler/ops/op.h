@@ -166,6 +166,8 @@ Size op_extent(const Op *op, int axis, Size extent);
 /* The same for a count that is not itself an extent. The default bound is the lower, the more
  * `axes` of one tensor take their extents from data. */
 Size op_bounded(const Op *op, Size count, int axes);
+/* The same for how often a tensor of so many `elements` is repeated. */
+Size op_bounded_repeats(const Op *op, Size count, int axes, int64_t elements);
 int count_from_data(const Size *sizes, int count);
 
 /* Errors (errors.c), as "kind 'name': message" at the operand, or at the op if `name` is NULL. */

@@ -162,22 +162,41 @@ int count_from_data(const Size *sizes, int count)
     return found;
 }
 
-Size op_bounded(const Op *op, Size count, int axes)
+bool extents_are_bounded(int64_t upper, int axes)
+{
+    return upper <= MAX_BOUNDED_EXTENT && !power_exceeds(upper, axes, MAX_BOUNDED_ELEMENTS);
+}
+
+static int64_t repeat_bound(const Op *op, int axes, int64_t elements)
+{
+    const int64_t most = MAX_BOUNDED_ELEMENTS / (elements > 1 ? elements : 1);
+    int64_t bound = op_data_bound(op, axes);
+    while (!op->options->default_bound && bound > 2 && power_exceeds(bound, axes, most)) {
+        bound /= 2;
+    }
+    return bound;
+}
+
+Size op_bounded_repeats(const Op *op, Size count, int axes, int64_t elements)
 {
     int64_t upper = size_upper(count);
     if (upper < 0) {
         op_fail(op, NULL, "a size is %s, but cannot be negative", size_string(count));
     }
     const int64_t lower = size_lower(count) > 0 ? size_lower(count) : 0;
-    if (size_is_from_data(count) &&
-        (upper > MAX_BOUNDED_EXTENT || power_exceeds(upper, axes, MAX_BOUNDED_ELEMENTS))) {
-        const int64_t bound = op_data_bound(op, axes);
+    if (size_is_from_data(count) && !extents_are_bounded(upper, axes)) {
+        const int64_t bound = repeat_bound(op, axes, elements);
         upper = lower < bound ? bound : lower + bound;
     }
     if (lower == size_lower(count) && upper >= size_upper(count)) {
         return count;
     }
     return graph_bound(op->graph, count, lower, upper, FAULT_SHAPE);
+}
+
+Size op_bounded(const Op *op, Size count, int axes)
+{
+    return op_bounded_repeats(op, count, axes, 1);
 }
 
 static Size result_extent(const Op *op, int axis, Size extent, int axes)

@@ -22,10 +22,16 @@ static void return_reshaped(Op *op, Node *x, Shape shape)
     op_return(op, node_reshape(x, shape));
 }
 
-/* Whether an entry of `shape` may be one of the codes 0 and -1, and not some tensor's extent. */
+/* Whether an entry of `shape` is read from data, and is not some tensor's extent. */
+static bool is_raw_data(Size entry)
+{
+    return size_is_from_data(entry) && size_lower(entry) < 0;
+}
+
+/* Whether it may be one of the codes 0 and -1. */
 static bool may_be_code(Size entry)
 {
-    return size_is_constant(entry) || (size_is_from_data(entry) && size_lower(entry) < 0);
+    return size_is_constant(entry) || is_raw_data(entry);
 }
 
 /* Replaces each 0 by the input's extent, with the axes matched from the right. */
@@ -73,23 +79,34 @@ static Shape with_rest(const Op *op, Shape shape, Size count)
     return shape;
 }
 
+/* No extent of a tensor exceeds its number of elements, but memory is planned for their product. */
+static int64_t entry_bound(const Op *op, int64_t elements, int from_data)
+{
+    if (elements > 0 && (from_data <= 1 || extents_are_bounded(elements, from_data))) {
+        return elements;
+    }
+    return op_data_bound(op, from_data);
+}
+
 static void lower_reshape(Op *op)
 {
     Node *x = op_tensor(op, "x");
     const int rank = op_declared(op, 0)->rank;
     const Size count = shape_elements(&x->shape);
     const Size *entries = op_sizes(op, "shape", rank);
-    /* No extent of a tensor with elements exceeds their number, which bounds what data gives. */
-    const int64_t limit = size_upper(count) > 0 ? size_upper(count) : op_data_bound(op, rank);
+    const int64_t limit = entry_bound(op, size_upper(count), count_from_data(entries, rank));
     Size *bounded = NEW_ARRAY(Size, rank);
     for (int axis = 0; axis < rank; axis++) {
         bounded[axis] = entries[axis];
-        if (!size_is_constant(entries[axis]) && may_be_code(entries[axis])) {
+        if (is_raw_data(entries[axis])) {
             bounded[axis] = graph_bound(op->graph, entries[axis], -1, limit, FAULT_SHAPE);
         }
     }
     Shape shape = with_rest(op, with_copied_extents(&x->shape, bounded, rank), count);
     for (int axis = 0; axis < rank; axis++) {
+        if (size_upper(shape.dims[axis]) > limit && is_raw_data(entries[axis])) {
+            shape.dims[axis] = graph_bound(op->graph, shape.dims[axis], 0, limit, FAULT_SHAPE);
+        }
         shape.dims[axis] = op_extent(op, axis, shape.dims[axis]);
     }
     return_reshaped(op, x, shape);

@@ -95,3 +95,15 @@ TEST(extents_from_data_share_a_default_bound)
     CHECK_STRING(shape_string(&graph->body->results.items[0]->shape), "[0..1024]");
     CHECK_STRING(shape_string(&graph->body->results.items[1]->shape), "[0..32, 0..32, 0..32, 7]");
 }
+
+TEST(large_tensors_are_reshaped_and_tiled_by_data_within_default_bounds)
+{
+    const Graph *graph = lower_shorthand("func main<ios18>(fp32[64, 64, 64] x, int32[3] sizes) {"
+                                         "  fp32[?, ?, ?] a = reshape(x = x, shape = sizes);"
+                                         "  fp32[?, ?, ?] b = tile(x = x, reps = sizes);"
+                                         "} -> (a, b);",
+                                         NULL);
+    CHECK_STRING(shape_string(&graph->body->results.items[0]->shape), "[0..128, 0..128, 0..128]");
+    CHECK_STRING(shape_string(&graph->body->results.items[1]->shape),
+                 "[64..256, 64..256, 64..256]");
+}
