@@ -38,6 +38,19 @@ static const char *plain_name(const char *name)
     return without_endings(identifier_words(name), ENDINGS, COUNT_OF(ENDINGS));
 }
 
+/* As in input_5_value, a constant that is called after the temporary that it serves. */
+static bool starts_with_counter(const char *name)
+{
+    static const char *const COUNTERS[] = {"var_", "op_", "const_", "input_", "x_"};
+    for (int i = 0; i < COUNT_OF(COUNTERS); i++) {
+        if (string_starts_with(name, COUNTERS[i]) &&
+            isdigit((unsigned char)name[strlen(COUNTERS[i])])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool is_temporary_name(const char *name)
 {
     const char *plain = plain_name(name);
@@ -47,10 +60,7 @@ bool is_temporary_name(const char *name)
         length--;
     }
     const bool ends_in_number = length < whole && (length == 0 || plain[length - 1] == '_');
-    const bool starts_with_number =
-        (string_starts_with(plain, "var_") && isdigit((unsigned char)plain[4])) ||
-        (string_starts_with(plain, "op_") && isdigit((unsigned char)plain[3]));
-    return ends_in_number || starts_with_number;
+    return ends_in_number || starts_with_counter(plain);
 }
 
 /* Wrapper modules put the same empty words before every name, as in model_model_layers_0. */
@@ -98,6 +108,18 @@ static void inherit_stem(void *context, const Field *field, Buffer *buffer, cons
         namer->stem = feature_stem(&function->inputs, buffer->feature);
     } else if (buffer->kind == BUFFER_STATE) {
         namer->stem = feature_stem(&function->states, buffer->feature);
+    }
+}
+
+/* Converters write the steps that finish the outputs in any order. */
+static void take_output_stem(void *context, const Field *field, Buffer *buffer, const View *view)
+{
+    (void)view;
+    Namer *namer = context;
+    const FeatureList *outputs = &namer->procedure->graph->function->outputs;
+    if (field->access != ACCESS_READ && buffer->kind == BUFFER_OUTPUT &&
+        !is_temporary_name(outputs->items[buffer->feature].name)) {
+        namer->stem = feature_stem(outputs, buffer->feature);
     }
 }
 
@@ -177,6 +199,7 @@ static void name_step(Namer *namer, Step *step)
         step->name = unique_name(&namer->step_names, namer->stem);
         namer->stem = step->name;
     } else {
+        step_visit_buffers(step, take_output_stem, namer);
         step_visit_buffers(step, inherit_stem, namer);
         const char *stem = namer->stem ? namer->stem : "constant";
         step->name = unique_name(&namer->step_names, string_format("%s_%s", stem, main_op(step)));
