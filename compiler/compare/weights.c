@@ -48,7 +48,8 @@ static void note_unchecked_values(Comparison *comparison, int count)
 {
     StringList reasons = {0};
     const Side *sides[] = {comparison->before, comparison->after};
-    for (int i = 0; i < COUNT_OF(sides); i++) {
+    const int distinct = string_equal(sides[0]->path, sides[1]->path) ? 1 : 2;
+    for (int i = 0; i < distinct; i++) {
         const StringList *absent = &sides[i]->summary.absent_weights;
         for (int j = 0; j < absent->count; j++) {
             LIST_PUSH(reasons, absent->items[j]);

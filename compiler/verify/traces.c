@@ -120,6 +120,7 @@ bool tell_first_divergence(Text *out, const Trace *subject, const Trace *referen
         table_set(&wanted, key_of(reference, &reference->records[i]), &reference->records[i]);
     }
     double worst_so_far = EXACT_SNR;
+    int compared = 0;
     for (int i = 0; i < subject->count; i++) {
         const milrt_trace_record *record = &subject->records[i];
         const milrt_trace_record *counterpart = table_get(&wanted, key_of(subject, record));
@@ -133,6 +134,10 @@ bool tell_first_divergence(Text *out, const Trace *subject, const Trace *referen
             return true;
         }
         worst_so_far = snr < worst_so_far ? snr : worst_so_far;
+        compared += counterpart != NULL;
     }
+    text_format(
+        out, "  No value diverges from the unfused scalar build (%d of %d compared; worst: %s).\n",
+        compared, subject->count, snr_string(worst_so_far));
     return false;
 }

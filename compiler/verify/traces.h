@@ -13,7 +13,7 @@ typedef struct {
 
 Trace trace_read(const char *path, const ProbeList *probes);
 
-/* Each adds a line about the first such value, if there is one, and says whether there was. */
+/* Each adds a line about the first such value, and returns whether there was one. */
 
 /* NaN, infinite, or too large for the fp16 that it is declared as. Masks hold minus infinity on
  * purpose, so that alone counts only `as_last_resort`. */

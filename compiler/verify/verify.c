@@ -142,7 +142,6 @@ static bool judge_outputs(const Session *session, const Call *call, Text *out)
 static void explain(Session *session, int index, bool passes, Text *out)
 {
     const Call *call = &session->calls.items[index];
-    const size_t length = out->length;
     const Trace subject = advance_to(session, &session->subject, index);
     const bool overflows = tell_first_overflow(out, &subject, false);
     if (!passes || !call->expected) {
@@ -153,12 +152,10 @@ static void explain(Session *session, int index, bool passes, Text *out)
             (void)tell_first_overflow(out, &subject, true);
         }
         if (!passes && !diverges && call->expected) {
-            text_add(out,
-                     "  No value diverges from the unfused scalar build. Was the call recorded "
-                     "with this model and these weights?\n");
+            text_add(out, "  Was the call recorded with this model and these weights?\n");
         }
     }
-    session->has_explained = out->length > length && !passes;
+    session->has_explained = !passes;
 }
 
 static bool check_call(Session *session, int index)
