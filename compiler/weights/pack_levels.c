@@ -3,11 +3,14 @@
 #include "weights/pack_parts.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_ENTRIES = 256,
-    /* Words of a smaller root mean square leave less than 68 dB. */
-    FINE_WORDS = 725,
+    /* The least mean magnitude of words. It leaves normal weights 67 dB, and unlike a root mean
+     * square it is not propped up by a few huge ones. */
+    FINE_WORDS = 512,
+    MAGNITUDE_BITS = 24, /* hold the sum of a block's */
 };
 
 struct LevelFinder {
@@ -15,14 +18,16 @@ struct LevelFinder {
     int entries;
     float palette[MOST_ENTRIES];
     double largest;
-    /* Of the entries scaled to MILRT_WORD_LIMIT, rounded up, so that sums are exact. */
-    uint32_t squares[MOST_ENTRIES];
+    uint8_t smallest_code;
+    /* For each entry scaled to MILRT_WORD_LIMIT: its square, rounded up, above its magnitude.
+     * One sum then gives both. */
+    uint64_t sizes[MOST_ENTRIES];
     uint64_t worst_block;
-    double palette_squares;
+    double palette_magnitudes;
 
-    /* Over the whole matrix. */
-    double signal;
-    double squared_steps;
+    /* Summed over the whole matrix. */
+    double magnitudes;
+    double steps;
 };
 
 LevelFinder *levels_start(Packing *packing)
@@ -46,10 +51,13 @@ static void start_palette(LevelFinder *finder, int64_t row)
     const double gain = finder->largest > 0 ? MILRT_WORD_LIMIT / finder->largest : 0;
     for (int i = 0; i < finder->entries; i++) {
         const double word = finder->palette[i] * gain;
-        finder->squares[i] = (uint32_t)ceil(word * word);
+        finder->sizes[i] = (uint64_t)ceil(word * word) << MAGNITUDE_BITS | (uint64_t)fabs(word);
+        if (i == 0 || finder->sizes[i] < finder->sizes[finder->smallest_code]) {
+            finder->smallest_code = (uint8_t)i;
+        }
     }
     finder->worst_block = 0;
-    finder->palette_squares = 0;
+    finder->palette_magnitudes = 0;
 }
 
 static long level(float entry, double step)
@@ -79,36 +87,36 @@ static void finish_palette(LevelFinder *finder, int64_t group)
                 (uint8_t)(level(finder->palette[i], byte_step) + MILRT_BYTE_ZERO);
         }
     }
-    finder->signal += finder->palette_squares * finest * finest;
-    finder->squared_steps +=
-        word_step * word_step * matrix->fields.palette.rows * matrix->fields.palette.depth;
+    finder->magnitudes += finder->palette_magnitudes * finest;
+    finder->steps += word_step * matrix->fields.palette.rows * matrix->fields.palette.depth;
 }
 
-/* Eight squares fit in 32 bits. */
-static uint64_t run_squares(const uint32_t *squares, const uint8_t *codes)
+static uint64_t run_size(const uint64_t *sizes, const uint8_t *codes)
 {
     uint64_t sum = 0;
     for (const uint8_t *c = codes; c < codes + MILRT_RUN; c += 8) {
-        sum += (squares[c[0]] + squares[c[1]]) + (squares[c[2]] + squares[c[3]]) +
-               (squares[c[4]] + squares[c[5]]) + (squares[c[6]] + squares[c[7]]);
+        sum += (sizes[c[0]] + sizes[c[1]]) + (sizes[c[2]] + sizes[c[3]]) +
+               (sizes[c[4]] + sizes[c[5]]) + (sizes[c[6]] + sizes[c[7]]);
     }
     return sum;
 }
 
-void levels_add_row(LevelFinder *finder, int64_t row, const uint8_t *codes)
+void levels_add_row(LevelFinder *finder, int64_t row, uint8_t *codes)
 {
     const milrt_group group = finder->packing->matrix->fields.palette;
     if (row % group.rows == 0) {
         start_palette(finder, row);
     }
+    memset(codes + group.depth, finder->smallest_code, MILRT_RUN);
     for (int64_t first = 0; first < group.depth; first += MILRT_BLOCK) {
         uint64_t block = 0;
         for (int64_t k = first; k < pack_smaller(first + MILRT_BLOCK, group.depth);
              k += MILRT_RUN) {
-            block += run_squares(finder->squares, codes + k);
+            block += run_size(finder->sizes, codes + k);
         }
-        finder->worst_block = block > finder->worst_block ? block : finder->worst_block;
-        finder->palette_squares += (double)block;
+        const uint64_t squares = block >> MAGNITUDE_BITS;
+        finder->worst_block = squares > finder->worst_block ? squares : finder->worst_block;
+        finder->palette_magnitudes += (double)(block - (squares << MAGNITUDE_BITS));
     }
     if ((row + 1) % group.rows == 0) {
         finish_palette(finder, row / group.rows);
@@ -117,7 +125,7 @@ void levels_add_row(LevelFinder *finder, int64_t row, const uint8_t *codes)
 
 void levels_finish(LevelFinder *finder)
 {
-    if (finder->signal < finder->squared_steps * FINE_WORDS * FINE_WORDS) {
+    if (finder->magnitudes < finder->steps * FINE_WORDS) {
         finder->packing->verdict |= MILRT_COARSE_LEVELS;
     }
 }

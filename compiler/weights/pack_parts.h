@@ -41,8 +41,9 @@ typedef struct LevelFinder LevelFinder;
 
 LevelFinder *levels_start(Packing *packing);
 
-/* Takes the rows in order. `codes` is padded with zeros to whole runs. */
-void levels_add_row(LevelFinder *finder, int64_t row, const uint8_t *codes);
+/* Takes the rows in order. Padding counts in a norm, so this pads `codes`, by up to a run, with the
+ * code of the smallest entry. */
+void levels_add_row(LevelFinder *finder, int64_t row, uint8_t *codes);
 void levels_finish(LevelFinder *finder);
 
 #endif

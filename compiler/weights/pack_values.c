@@ -188,11 +188,11 @@ static void pack_planes(Packing *packing)
     for (Band band = band_new(packing); band_next(packing, &band);) {
         for (int64_t r = 0; r < band.rows; r++) {
             memcpy(codes, band.elements + r * depth, (size_t)depth);
-            for (int64_t k = 0; k < depth; k += MILRT_RUN, run += (ptrdiff_t)8 * bits) {
-                put_run(run, codes + k, bits);
-            }
             if (levels) {
                 levels_add_row(levels, band.first + r, codes);
+            }
+            for (int64_t k = 0; k < depth; k += MILRT_RUN, run += (ptrdiff_t)8 * bits) {
+                put_run(run, codes + k, bits);
             }
         }
     }
