@@ -123,7 +123,7 @@ static const char *view_text(Descriptor *descriptor, const View *view)
 
 static const char *formula_text(Descriptor *descriptor, const Formula *formula)
 {
-    Array operands = {.type = "milrt_view", .one_per_line = true};
+    Array operands = {.type = "milrt_view", .one_per_line = formula->operands.count > 1};
     for (int i = 0; i < formula->operands.count; i++) {
         const char *operand = view_text(descriptor, &formula->operands.items[i]);
         LIST_PUSH(operands.items, operand);
