@@ -198,7 +198,8 @@ bool verify(const Verification *verification)
         .verification = verification,
         .calls = recordings ? recorded_calls(recordings, &summary)
                             : unrecorded_calls(&summary, &verification->inputs),
-        .subject = {verification->compilation, verification->toolchain, verification->execution},
+        .subject = {verification->compilation, verification->toolchain,
+                    .execution = verification->execution},
         .reference = {.compilation = compile_reference(verification->compilation)},
     };
     add_probes(session.subject.compilation, session.reference.compilation, &session.subject.probes,
