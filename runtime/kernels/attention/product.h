@@ -7,10 +7,10 @@
 #include "../common.h"
 
 /* The heights of a tile of sums that stays in registers. The short one divides the usual sizes of
- * groups of heads. */
+ * groups of heads. On Arm, each row's factor takes a register too, and a tall one would spill. */
 enum {
-    ATTENTION_TALL = MILRT_REGISTERS >= 16 ? MILRT_ATTENTION_TILE_ROWS : 2,
     ATTENTION_SHORT = MILRT_REGISTERS >= 16 ? 4 : 2,
+    ATTENTION_TALL = MILRT_LANES >= 8 ? MILRT_ATTENTION_TILE_ROWS : ATTENTION_SHORT,
     ATTENTION_WIDEST = 4
 };
 
@@ -121,7 +121,7 @@ MILRT_INLINE void attention_tiles(const attention_product *product, const attent
 MILRT_NOINLINE void attention_times_floats(const attention_product *product,
                                            const attention_lines *lines)
 {
-    if (product->rows > ATTENTION_SHORT) {
+    if (ATTENTION_TALL > ATTENTION_SHORT && product->rows > ATTENTION_SHORT) {
         attention_tiles(product, lines, false, ATTENTION_TALL);
     } else if (product->rows > 1) {
         attention_tiles(product, lines, false, ATTENTION_SHORT);
