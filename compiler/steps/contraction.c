@@ -214,7 +214,8 @@ void describe_contraction(Procedure *procedure, Step *step, const Contraction *c
 
     step->scratch_bytes = strips_bytes(&contraction->result, target);
     if (target->microcontroller) {
-        step->scratch_bytes += milrt_small_scratch_bytes(size_upper(contraction->tokens));
+        step->scratch_bytes += milrt_small_scratch_bytes(size_upper(contraction->tokens),
+                                                         size_upper(contraction->depth));
     } else {
         describe_blocking(procedure, step, contraction);
     }

@@ -41,11 +41,18 @@ MILRT_INLINE vf vf_zero(void)
     return vdupq_n_f32(0.0F);
 }
 
-/* gcc folds offsets into a plain load, but not into the intrinsic. */
 MILRT_INLINE vf vf_load(const float *from)
 {
-    typedef float __attribute__((vector_size(16), aligned(4))) MILRT_ALIASING four_floats;
-    return (vf) * (const four_floats *)from;
+    return vldrwq_f32(from);
+}
+
+/* gcc would spend an addition on each of a loop's pointers. */
+#define MILRT_HAS_LOAD_NEXT
+MILRT_INLINE vf vf_load_next(const float **from)
+{
+    vf a;
+    __asm__("vldrw.32 %q0, [%1], #16" : "=w"(a), "+r"(*from) : : "memory");
+    return a;
 }
 
 MILRT_INLINE void vf_store(float *to, vf a)

@@ -29,19 +29,31 @@ MILRT_INLINE int32_t lines_that_may_spill(vector_lines side, int32_t lines, int3
     return dense ? lines - MILRT_LANES : 0;
 }
 
+/* Moves `count` lanes of the same place in several lines. Only this form of loop is tight at -Os.
+ */
+MILRT_INLINE void move_down_lines(vector_lines to, vector_lines from, int32_t lines, int32_t count)
+{
+    do {
+        move_some(to, from, 0, 0, count);
+        to.first += to.step;
+        from.first += from.step;
+    } while (--lines != 0);
+}
+
 /* For Helium, where a part of a vector costs little more than a whole one. */
 MILRT_INLINE void move_lines_briefly(vector_lines to, vector_lines from, int32_t lines,
                                      int32_t length)
 {
-    const int32_t rest = length & (MILRT_LANES - 1);
-    for (int32_t line = 0; line < lines; line++) {
-        int32_t i = rest;
-        if (rest > 0) {
-            move_some(to, from, line, 0, rest);
-        }
-        for (; i != length; i += MILRT_LANES) {
-            move_some(to, from, line, i, MILRT_LANES);
-        }
+    if (lines <= 0) {
+        return;
+    }
+    for (; length >= MILRT_LANES; length -= MILRT_LANES) {
+        move_down_lines(to, from, lines, MILRT_LANES);
+        to.first = line_element(to, 0, MILRT_LANES);
+        from.first = line_element(from, 0, MILRT_LANES);
+    }
+    if (length > 0) {
+        move_down_lines(to, from, lines, length);
     }
 }
 

@@ -58,7 +58,7 @@ static inline ptrdiff_t axis_offset(const milrt_axis *axis, int32_t index)
     return axis->inner ? factored_offset(axis, index) : (ptrdiff_t)index * axis->stride;
 }
 
-static inline bool axis_is_plain(const milrt_axis *axis)
+MILRT_INLINE bool axis_is_plain(const milrt_axis *axis)
 {
     return !axis->inner || axis->inner->extent == 0;
 }

@@ -76,10 +76,11 @@ enum {
 };
 
 /* On a microcontroller: the sums, a piece of each token, and a piece of one row of weights. */
-static inline int64_t milrt_small_scratch_bytes(int64_t tokens)
+static inline int64_t milrt_small_scratch_bytes(int64_t tokens, int64_t depth)
 {
     const int64_t lines = (tokens < MILRT_SMALL_TOKENS ? tokens : MILRT_SMALL_TOKENS) + 1;
-    return ((int64_t)MILRT_SMALL_TOKENS * MILRT_SMALL_ROWS + lines * MILRT_SMALL_DEPTH) * 4;
+    const int64_t piece = depth < MILRT_SMALL_DEPTH ? depth : MILRT_SMALL_DEPTH;
+    return ((int64_t)MILRT_SMALL_TOKENS * MILRT_SMALL_ROWS + lines * piece) * 4;
 }
 
 static inline int64_t milrt_blocks_in(int64_t depth)

@@ -225,7 +225,7 @@ static void run_contraction(Rig *rig, milrt_contract_step *step)
 {
     const int strips = larger_of(step->result.finish.strips, 1);
     if (rig->plan.strip < MILRT_RUN) {
-        rig_scratch(rig, strips, (size_t)milrt_small_scratch_bytes(step->tokens));
+        rig_scratch(rig, strips, (size_t)milrt_small_scratch_bytes(step->tokens, step->depth));
         milrt_contract_small(&rig->run, step);
         return;
     }

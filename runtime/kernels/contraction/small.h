@@ -17,39 +17,47 @@ typedef struct {
 /* What follows the formula's strips in a worker's scratch. */
 typedef struct {
     float sums[MILRT_SMALL_TOKENS][MILRT_SMALL_ROWS];
-    float lines[]; /* the tokens, then the row of weights, MILRT_SMALL_DEPTH apart */
+    float lines[]; /* a piece of each token and then of a row of weights, with no gaps */
 } small_scratch;
 
-/* Adds the row's product with token t to sums[t * MILRT_SMALL_ROWS]. */
+#ifndef MILRT_HAS_LOAD_NEXT
+MILRT_INLINE vf vf_load_next(const float **from)
+{
+    *from += MILRT_LANES;
+    return vf_load(*from - MILRT_LANES);
+}
+#endif
+
+/* Adds the row's product with token t to sums[t * MILRT_SMALL_ROWS]. The loop has the one form
+ * that gcc makes tight at -Os: it counts down, and each line has its own pointer. */
 MILRT_INLINE void dot_small_as(int tokens, const float *row, const float *lines, int32_t count,
                                float *sums)
 {
+    const int32_t rest = count & (MILRT_LANES - 1);
+    const float *line[MILRT_SMALL_TOKENS];
     vf totals[MILRT_SMALL_TOKENS];
     MILRT_UNROLL
     for (int t = 0; t < tokens; t++) {
+        line[t] = lines + t * count;
         totals[t] = vf_zero();
     }
-    const int32_t rest = count & (MILRT_LANES - 1);
     if (rest > 0) {
         const vf weights = vf_load_part(row, rest);
+        row += rest;
         MILRT_UNROLL
         for (int t = 0; t < tokens; t++) {
-            totals[t] = vf_mul(weights, vf_load_part(lines + t * MILRT_SMALL_DEPTH, rest));
+            totals[t] = vf_mul(weights, vf_load_part(line[t], rest));
+            line[t] += rest;
         }
     }
-    row += rest;
-    lines += rest;
-    /* Only a loop of this form has a single branch at -Os. */
     uint32_t vectors = (uint32_t)count / MILRT_LANES;
     if (vectors > 0) {
         do {
-            const vf weights = vf_load(row);
+            const vf weights = vf_load_next(&row);
             MILRT_UNROLL
             for (int t = 0; t < tokens; t++) {
-                totals[t] = vf_fma(weights, vf_load(lines + t * MILRT_SMALL_DEPTH), totals[t]);
+                totals[t] = vf_fma(weights, vf_load_next(&line[t]), totals[t]);
             }
-            row += MILRT_LANES;
-            lines += MILRT_LANES;
         } while (--vectors > 0);
     }
     MILRT_UNROLL
@@ -74,11 +82,11 @@ MILRT_NOINLINE void dot_small_token(const float *row, const float *line, int32_t
 MILRT_NOINLINE void add_small_products(const milrt_decoder *weights, const milrt_tile *part,
                                        int32_t tokens, small_scratch *scratch)
 {
-    float *room = scratch->lines + tokens * MILRT_SMALL_DEPTH;
+    const int32_t count = part->columns;
+    float *room = scratch->lines + tokens * count;
     const bool is_plain = weights->floats == dense_floats && weights->type == MILRT_F32;
     const float *row = is_plain ? (const void *)dense_element(weights, *part, sizeof *row) : room;
     const int32_t step = is_plain ? weights->depth : 0;
-    const int32_t count = part->columns;
     for (int32_t r = 0; r < part->rows; r++) {
         if (!is_plain) {
             weights->floats(weights, (milrt_tile){part->row + r, part->column, 1, count}, room, 0);
@@ -88,7 +96,7 @@ MILRT_NOINLINE void add_small_products(const milrt_decoder *weights, const milrt
             continue;
         }
         for (int32_t t = 0; t < tokens; t++) {
-            dot_small_token(row + r * step, scratch->lines + t * MILRT_SMALL_DEPTH, count,
+            dot_small_token(row + r * step, scratch->lines + t * count, count,
                             &scratch->sums[t][r]);
         }
     }
@@ -137,7 +145,7 @@ static void small_item(const void *shared, int32_t item, int worker)
             part.columns = smaller_of(step->depth - part.column, MILRT_SMALL_DEPTH);
             gather_tokens(job->run, step,
                           (milrt_tile){tile.row, part.column, tile.rows, part.columns},
-                          scratch->lines, MILRT_SMALL_DEPTH);
+                          scratch->lines, part.columns);
             add_small_products(&job->weights, &part, tile.rows, scratch);
         }
         finish_small_sums(job, &tile, worker);
