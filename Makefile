@@ -1,6 +1,7 @@
 # make            builds build/milc
 # make demo       compiles an example model to C, builds it and runs it
 # make test       TESTS=tests/cli builds only those folders or files; ONLY=word runs only matches
+# make bench      times kernels and examples; MODELS=folder ranks the steps of those models instead
 # make install    under $(DESTDIR)$(PREFIX); uninstall undoes it
 # make dist       writes build/milc-VERSION.tar.gz
 #
@@ -38,7 +39,7 @@ TEST_OBJECTS = $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 SCALAR_OBJECTS = $(patsubst %.c,$(BUILD)/scalar/%.o,\
 	$(filter runtime/core/%.c runtime/host/%.c runtime/isa/scalar.c,$(RUNTIME_SOURCES)))
 
-.PHONY: all demo test install uninstall dist clean always
+.PHONY: all demo test bench install uninstall dist clean always
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
@@ -103,6 +104,12 @@ demo: $(BUILD)/milc
 	$(CC) $(CFLAGS) $(LDFLAGS) -I$(BUILD)/demo -o $(BUILD)/demo/digits \
 		$(BUILD)/demo/*.c examples/digits/main.c -lm
 	$(BUILD)/demo/digits
+
+$(BUILD)/limits: tests/bench/limits.c runtime/host/pool.c
+	$(CC) -O2 -march=native -ffp-contract=fast -Iruntime -o $@ $^ -lpthread
+
+bench: $(BUILD)/milc $(BUILD)/limits
+	@tests/bench/bench.sh $(BUILD)/milc $(BUILD)/limits $(if $(MODELS),"$(MODELS)")
 
 ROOT = $(DESTDIR)$(PREFIX)
 
