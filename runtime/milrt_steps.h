@@ -5,6 +5,7 @@
 #include "steps/attention.h"
 #include "steps/contraction.h"
 #include "steps/formula.h"
+#include "steps/libm.h"
 #include "steps/run.h"
 #include "steps/sizes.h"
 #include "steps/tensor.h"

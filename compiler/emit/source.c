@@ -44,8 +44,7 @@ const char *emit_source(const Compilation *compilation)
 
     Text out = {0};
     add_banner(&out, &interface);
-    add_line(&out, 0, "#include \"%s.h\"\n\n#include \"milrt_steps.h\"\n\n#include <math.h>\n",
-             interface.name);
+    add_line(&out, 0, "#include \"%s.h\"\n\n#include \"milrt_steps.h\"\n", interface.name);
     add_line(&out, 0, "#if MILRT_ABI != %d\n#error \"%s.c needs runtime ABI %d\"\n#endif\n",
              MILRT_ABI, interface.name, MILRT_ABI);
     add_weights_layout(&out, &interface);

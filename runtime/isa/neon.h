@@ -6,8 +6,8 @@
 #include "half_lane.h"
 #include "hints.h"
 
+#include "../steps/libm.h"
 #include <arm_neon.h>
-#include <math.h>
 
 #define MILRT_LANES 4
 

@@ -7,7 +7,7 @@
 #include "half_lane.h"
 #include "hints.h"
 
-#include <math.h>
+#include "../steps/libm.h"
 
 #define MILRT_LANES 1
 #define MILRT_REGISTERS 16

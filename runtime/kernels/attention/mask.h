@@ -4,7 +4,7 @@
 
 #include "worker.h"
 
-#include <math.h>
+#include "../../steps/libm.h"
 
 /* A score this far below the top gets a weight of exactly 0 from vf_exp_bounded. */
 #define ATTENTION_WEIGHTLESS (-87.0F)

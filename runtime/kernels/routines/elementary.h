@@ -5,7 +5,7 @@
 
 #include "../exp.h"
 
-#include <math.h>
+#include "../../steps/libm.h"
 
 MILRT_INLINE vf polynomial(vf x, const float *coefficients, int degree)
 {

@@ -6,7 +6,7 @@
 #include "../../steps/window.h"
 #include "../common.h"
 
-#include <math.h>
+#include "../../steps/libm.h"
 
 enum {
     WINDOW_DEPTH,
