@@ -20,6 +20,7 @@ function(milc_list_outputs result folder weights)
     endif()
     file(GLOB_RECURSE names RELATIVE "${trial}" "${trial}/*")
     file(REMOVE_RECURSE "${trial}")
+    set(files "")
     foreach(name IN LISTS names)
         list(APPEND files "${folder}/${name}")
         if(NOT weights MATCHES "^(file|none)$" AND NOT name MATCHES "^milrt"

@@ -60,6 +60,8 @@ TEST(cmake_turns_a_model_into_a_library_and_follows_its_weights)
     sample_write("my app/m.mlmodelc", 5);
     RUN_OK("cmake", "--build", "my build");
     CHECK_STRING(RUN_OK("my build/app"), "5\n");
+    RUN_OK("cmake", "--build", "my build", "--target", "clean");
+    CHECK_STRING(sample_listing("my app/m.mlmodelc"), "model.mil weights");
 }
 
 TEST(the_archive_holds_the_sources_under_the_version)
