@@ -8,8 +8,9 @@ static uint64_t hash_buffer(uint64_t hash, const Buffer *buffer)
     if (buffer->kind == BUFFER_WEIGHTS) {
         return hash_string(hash, buffer->item->name);
     }
-    return buffer->kind == BUFFER_ARENA && buffer->name ? hash_string(hash, buffer->name)
-                                                        : hash_integer(hash, buffer->kind);
+    return buffer->kind == BUFFER_ARENA && buffer->name
+               ? hash_string(hash, buffer->name)
+               : hash_integer(hash_integer(hash, buffer->kind), (uint64_t)buffer->feature);
 }
 
 static uint64_t hash_view(uint64_t hash, const View *view)

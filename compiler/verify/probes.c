@@ -16,11 +16,19 @@ typedef struct {
     Table by_name;
 } Survey;
 
+/* Whether it holds its input's values, if in another shape, order or precision. */
+static bool only_restates(const Node *node)
+{
+    return node->kind == NODE_RESHAPE || node->kind == NODE_TRANSPOSE ||
+           (node_is_map(node, OP_RETYPE) && dtype_is_float(node->dtype) &&
+            dtype_is_float(node->inputs.items[0]->dtype));
+}
+
 static void find_views(Survey *survey, const Block *block)
 {
     for (int i = 0; i < block->nodes.count; i++) {
         Node *node = block->nodes.items[i];
-        if (node->kind == NODE_RESHAPE || node->kind == NODE_TRANSPOSE) {
+        if (only_restates(node)) {
             LIST_PUSH(survey->views[node->inputs.items[0]->id], node);
         }
         for (int j = 0; node_has_blocks(node) && j < 2; j++) {
@@ -41,10 +49,26 @@ static bool is_known_with(const Node *view, const Node *source)
 {
     for (int axis = 0; axis < view->shape.rank; axis++) {
         if (size_is_from_data(view->shape.dims[axis])) {
-            return view->kind == NODE_TRANSPOSE;
+            return view->kind != NODE_RESHAPE;
         }
     }
     return size_same(shape_elements(&view->shape), shape_elements(&source->shape));
+}
+
+/* A step may end in views that have no name, while the value behind them has one. Returns the
+ * earliest node that `value` can be made a view of. */
+static const Node *undo_views(const Node *node, View *value)
+{
+    for (; only_restates(node); node = node->inputs.items[0]) {
+        if (node->kind == NODE_TRANSPOSE) {
+            int inverse[MAX_RANK];
+            invert_permutation(node->as.permutation, node->shape.rank, inverse);
+            *value = view_transpose(value, inverse);
+        } else if (!view_reshape(value, &node->inputs.items[0]->shape)) {
+            break;
+        }
+    }
+    return node;
 }
 
 static CandidateList candidates_of(const Survey *survey, const Step *step)
@@ -58,14 +82,15 @@ static CandidateList candidates_of(const Survey *survey, const Step *step)
         }
         return list;
     }
-    add_candidate(&list, step->node, &value);
+    const Node *earliest = undo_views(step->node, &value);
+    add_candidate(&list, earliest, &value);
     for (int i = 0; i < list.count; i++) {
         const Candidate *source = list.items[i];
         const NodeList *views = &survey->views[source->node->id];
         for (int j = 0; j < views->count; j++) {
             View view = source->view;
             if (is_known_with(views->items[j], source->node) &&
-                view_apply(&view, views->items[j])) {
+                (views->items[j]->kind == NODE_MAP || view_apply(&view, views->items[j]))) {
                 add_candidate(&list, views->items[j], &view);
             }
         }
