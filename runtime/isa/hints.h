@@ -4,26 +4,42 @@
 
 #include <stdint.h>
 
+/* Without optimization, or with a sanitizer's checks, forced copies would take minutes to compile.
+ */
+#if !defined(__OPTIMIZE__) || defined(__TINYC__) || defined(__SANITIZE_ADDRESS__) || \
+    defined(__SANITIZE_THREAD__)
+#define MILRT_NO_COPIES 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(undefined_behavior_sanitizer) || \
+    __has_feature(thread_sanitizer)
+#define MILRT_NO_COPIES 1
+#endif
+#endif
+
 /* MILRT_INLINE and MILRT_NOINLINE stand in place of `static`. MILRT_UNROLL goes before a loop whose
  * count is a constant of at most 32. MILRT_ALIASING marks a type that may read any memory. */
-#if defined(__GNUC__) || defined(__clang__)
+#ifdef MILRT_NO_COPIES
+#define MILRT_INLINE static inline
+#else
 #define MILRT_INLINE static inline __attribute__((always_inline))
+#endif
+
+#if defined(__GNUC__) || defined(__clang__)
 #define MILRT_NOINLINE static __attribute__((noinline, unused))
 #define MILRT_ALIASING __attribute__((may_alias))
 #define MILRT_PREFETCH(address) __builtin_prefetch(address)
 #else
-#define MILRT_INLINE static inline
 #define MILRT_NOINLINE static
 #define MILRT_ALIASING
 #define MILRT_PREFETCH(address) (void)(address)
 #endif
 
-#if defined(__clang__)
-#define MILRT_UNROLL _Pragma("clang loop unroll(full)")
-#elif defined(__GNUC__)
-#define MILRT_UNROLL _Pragma("GCC unroll 32")
-#else
+#if defined(MILRT_NO_COPIES)
 #define MILRT_UNROLL
+#elif defined(__clang__)
+#define MILRT_UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define MILRT_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 /* For a short loop of any count. clang needs no telling. */

@@ -60,7 +60,11 @@ static inline float put_stored(uint8_t *numbers, uint64_t index, uint8_t type, f
 /* The scale is the one that suits any codes. */
 static inline void put_levels(const Weights *w, uint64_t palette, const float *entries)
 {
-    const milrt_levels levels = {16.0F / MILRT_WORD_NORM, 1.0F / MILRT_BYTE_LIMIT};
+    float largest = 0;
+    for (int i = 0; i < 1 << w->matrix.bits; i++) {
+        largest = fmaxf(largest, fabsf(entries[i]));
+    }
+    const milrt_levels levels = {16 * largest / MILRT_WORD_NORM, largest / MILRT_BYTE_LIMIT};
     uint8_t *record = w->bytes + w->layout.levels + palette * w->layout.level_bytes;
     memcpy(record, &levels, sizeof levels);
     const int plane = milrt_plane_bytes(w->matrix.bits);

@@ -3,7 +3,7 @@
 #ifndef MILRT_KERNELS_CONTRACTION_FEW_H
 #define MILRT_KERNELS_CONTRACTION_FEW_H
 
-#include "dense.h"
+#include "float_dots.h"
 #include "job.h"
 
 typedef struct {
@@ -90,7 +90,7 @@ static void dot_through_panel(const few_job *job, const line_blocks *panel, int3
             const milrt_tile tile = {row + r, b * MILRT_BLOCK,
                                      smaller_of(rows - r, MILRT_PANEL_LINES),
                                      smaller_of(depth - b * MILRT_BLOCK, MILRT_BLOCK)};
-            const float_rows decoded = {(const char *)panel->floats, sizeof *panel->floats, 0,
+            const float_rows decoded = {(const char *)panel->floats, sizeof *panel->floats,
                                         tile.rows, tile.columns};
             read_floats(&job->batch, true, tile, panel->floats);
             dot_tokens(job, tile, &decoded, sums + r, pitch);

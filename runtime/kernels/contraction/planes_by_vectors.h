@@ -3,7 +3,7 @@
 #ifndef MILRT_KERNELS_CONTRACTION_PLANES_BY_VECTORS_H
 #define MILRT_KERNELS_CONTRACTION_PLANES_BY_VECTORS_H
 
-#include "dense.h"
+#include "float_dots.h"
 #include "rounding.h"
 
 typedef uint64_t vector_of_pieces __attribute__((vector_size(VECTOR_BYTES)));

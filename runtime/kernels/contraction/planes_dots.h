@@ -116,7 +116,7 @@ static inline float token_total(const token_dots *dots, int token, int32_t depth
 MILRT_INLINE void planes_dots_as(dots_kind kind, const milrt_decoder *decoder, milrt_tile tile,
                                  token_dots dots)
 {
-    const size_t ahead = prefetch_distance(decoder);
+    const size_t ahead = prefetch_distance(decoder->row_bytes);
     float token_totals[4] = {0.0F, 0.0F, 0.0F, 0.0F};
     for (int t = 0; kind.arithmetic == MILRT_BYTES && t < kind.tokens; t++) {
         token_totals[t] = token_total(&dots, t, tile.columns);

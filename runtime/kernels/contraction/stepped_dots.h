@@ -101,7 +101,7 @@ MILRT_INLINE void dot_stepped_row(int bits, int tokens, const row_steps *steps, 
 MILRT_INLINE void stepped_dots(int bits, const milrt_decoder *decoder, milrt_tile tile,
                                const token_dots *dots)
 {
-    const size_t ahead = prefetch_distance(decoder);
+    const size_t ahead = prefetch_distance(decoder->row_bytes);
     row_steps steps;
     steps.shift = 0;
     while (1 << steps.shift < decoder->matrix.scale.depth) {

@@ -109,14 +109,17 @@ MILRT_INLINE void word_tile(int vectors, const tile_operands *operands)
     const ptrdiff_t half = operands->depth / 4;
     const milrt_word *lines = (const void *)operands->lines.integers;
     const float *units = operands->units;
-    for (ptrdiff_t first = 0; first < half; first += WORD_TILE_UNROLL) {
+    const int turn = vectors == 1 ? 1 : WORD_TILE_UNROLL;
+    ptrdiff_t first = 0;
+    do {
         MILRT_UNROLL
-        for (int i = 0; i < WORD_TILE_UNROLL; i++) {
+        for (int i = 0; i < turn; i++) {
             const ptrdiff_t unit = first + i;
             add_word_products(vectors, units + unit * vectors * MILRT_LANES, lines + unit, half,
                               sum);
         }
-    }
+        first += turn;
+    } while (first < half);
     add_integer_sums(vectors, operands, sum);
 }
 
@@ -155,14 +158,17 @@ MILRT_INLINE void byte_tile(int vectors, const tile_operands *operands)
                                         vi_load(operands->crosses + i % vectors * MILRT_LANES);
     }
     const milrt_word *lines = (const void *)operands->lines.integers;
-    const ptrdiff_t units = operands->depth / 4;
-    const ptrdiff_t together = MILRT_BYTE_STEPS == 1 ? units : MILRT_LANES;
-    for (ptrdiff_t start = 0; start < units; start += MILRT_BYTE_STEPS * together) {
-        for (ptrdiff_t unit = start; unit < start + together; unit++) {
-            add_byte_products(vectors, operands->units + unit * vectors * MILRT_LANES, lines + unit,
+    const float *units = operands->units;
+    const ptrdiff_t count = operands->depth / 4;
+    ptrdiff_t unit = 0;
+    do {
+        MILRT_UNROLL
+        for (int i = 0; i < (MILRT_BYTE_STEPS == 1 ? 1 : MILRT_LANES); i++) {
+            add_byte_products(vectors, units + (unit + i) * vectors * MILRT_LANES, lines + unit + i,
                               sum);
         }
-    }
+        unit += MILRT_BYTE_STEPS == 1 ? 1 : MILRT_BYTE_STEPS * MILRT_LANES;
+    } while (unit < count);
     add_integer_sums(vectors, operands, sum);
 }
 

@@ -21,6 +21,7 @@ enum {
     FEW_ITEMS_PER_THREAD = 4,
     FEW_PIECE_ROWS = 32,       /* meet all the tokens before the next are read */
     FEW_SLAB_BYTES = 16384,    /* of packed tokens, which stay in L1 meanwhile */
+    LONG_ROW = 1024,           /* one token meets shorter rows of floats four at a time */
     FEW_PREFETCH_BYTES = 4096, /* how far ahead weights are fetched */
 
     /* Below these, rounding to integers costs more than it gains. */
