@@ -51,6 +51,12 @@ const char *identifier_words(const char *name)
     return words.length > 0 ? words.bytes : "unnamed";
 }
 
+bool identifier_is_reserved(const char *identifier)
+{
+    return strstr(RESERVED, string_format(" %s ", identifier)) ||
+           string_ends_with(identifier, "_t");
+}
+
 const char *identifier_alone(const char *name)
 {
     const char *words = identifier_lower(identifier_words(name));
@@ -58,10 +64,7 @@ const char *identifier_alone(const char *name)
         string_starts_with(words, "run_")) {
         return string_format("the_%s", words);
     }
-    if (strstr(RESERVED, string_format(" %s ", words)) || string_ends_with(words, "_t")) {
-        return string_format("%s_value", words);
-    }
-    return words;
+    return identifier_is_reserved(words) ? string_format("%s_value", words) : words;
 }
 
 const char *identifier_upper(const char *identifier)

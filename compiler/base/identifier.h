@@ -12,6 +12,9 @@ const char *identifier_words(const char *name);
 /* The same in lower case, and safe on its own in C and C++ and beside the standard headers. */
 const char *identifier_alone(const char *name);
 
+/* Whether C, C++ or their headers may have a use for this very name. */
+bool identifier_is_reserved(const char *identifier);
+
 const char *identifier_upper(const char *identifier);
 const char *identifier_lower(const char *identifier);
 

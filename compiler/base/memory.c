@@ -12,6 +12,15 @@ enum {
     CHUNK_BYTES = 1 << 20,
 };
 
+/* AddressSanitizer sees an overrun only between allocations of its own. */
+#if defined(__has_feature)
+#define IS_SANITIZED __has_feature(address_sanitizer)
+#elif defined(__SANITIZE_ADDRESS__)
+#define IS_SANITIZED 1
+#else
+#define IS_SANITIZED 0
+#endif
+
 typedef struct Resource {
     struct Resource *next;
     void *resource;
@@ -49,7 +58,11 @@ void *allocate(size_t count, size_t size)
     if (size != 0 && count > (SIZE_MAX / 2) / size) {
         fail("out of memory");
     }
-    const size_t bytes = (count * size + ALIGNMENT) / ALIGNMENT * ALIGNMENT;
+    if (IS_SANITIZED) {
+        return new_chunk(count * size > 0 ? count * size : 1);
+    }
+    const size_t bytes =
+        count * size > 0 ? (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
     if (bytes > CHUNK_BYTES / 8) {
         return new_chunk(bytes);
     }
@@ -92,7 +105,9 @@ void *list_reserve(void *items, int count, int *capacity, size_t item_size)
     if (count > INT_MAX / 2) {
         fail("out of memory");
     }
-    *capacity = count < 2 ? 4 : 2 * count;
+    /* Most lists of a program, such as an argument's values, stay at one item. */
+    const int least = count == 0 && item_size > sizeof(void *) ? 1 : 4;
+    *capacity = count < 2 ? least : 2 * count;
     void *larger = allocate((size_t)*capacity, item_size);
     if (count > 0) {
         memcpy(larger, items, (size_t)count * item_size);

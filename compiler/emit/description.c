@@ -28,7 +28,7 @@ static bool is_enumerated(const Tensor *tensor)
 static void add_enumerated_shapes(Text *out, const Entry *entry, int position)
 {
     const Tensor *tensor = &entry->tensors.items[position];
-    add_line(out, 0, "static const int32_t shapes_%d_of_%s[] = {", position, entry->name);
+    add_line(out, 0, "static const int32_t %s[] = {", tensor->shapes_table);
     for (int i = 0; i < tensor->feature->enumerated.count; i++) {
         add_line(out, 1, "%s,",
                  extents_text(tensor->feature->enumerated.items[i].dims, tensor->shape->rank));
@@ -73,7 +73,7 @@ static void add_tensor(Text *out, const Entry *entry, int position)
     }
     if (is_enumerated(tensor)) {
         LIST_PUSH(members, string_format(".enumerated_count = %d", feature->enumerated.count));
-        LIST_PUSH(members, string_format(".enumerated = shapes_%d_of_%s", position, entry->name));
+        LIST_PUSH(members, string_format(".enumerated = %s", tensor->shapes_table));
     }
     add_wrapped(out, 1, "{", &members, "},");
 }
@@ -85,7 +85,7 @@ static void add_tensors(Text *out, const Entry *entry)
             add_enumerated_shapes(out, entry, i);
         }
     }
-    add_line(out, 0, "static const milrt_tensor tensors_of_%s[] = {", entry->name);
+    add_line(out, 0, "static const milrt_tensor %s[] = {", entry->tensors_table);
     for (int i = 0; i < entry->tensors.count; i++) {
         add_tensor(out, entry, i);
     }
@@ -100,11 +100,11 @@ static void add_functions(Text *out, const Interface *interface)
         add_line(out, 1, "{");
         add_line(out, 2, ".name = %s,", c_string(entry->procedure->graph->function->name));
         add_line(out, 2, ".tensor_count = %d,", entry->tensors.count);
-        add_line(out, 2, ".tensors = tensors_of_%s,", entry->name);
+        add_line(out, 2, ".tensors = %s,", entry->tensors_table);
         add_line(out, 2, ".arena_bytes = %s_ARENA_BYTES(1),", entry->macro);
         add_line(out, 2, ".thread_bytes = %s_ARENA_BYTES(2) - %s_ARENA_BYTES(1),", entry->macro,
                  entry->macro);
-        add_line(out, 2, ".call = run_%s,", entry->name);
+        add_line(out, 2, ".call = %s,", entry->runner);
         add_line(out, 1, "},");
     }
     text_add(out, "};\n\n");

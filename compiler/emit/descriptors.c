@@ -20,6 +20,7 @@ typedef struct {
     Table array_names;
 } Descriptor;
 
+/* A size whose bounds do not prove that it fits is checked before the step. */
 static const char *int32_text(const Descriptor *descriptor, Size size)
 {
     const bool fits = size_upper(size) <= INT32_MAX && size_lower(size) >= INT32_MIN;
@@ -28,7 +29,16 @@ static const char *int32_text(const Descriptor *descriptor, Size size)
         fail_at(origin->place, "%s '%s': a size of %s is more than a step can hold (%d)",
                 origin->op, origin->name ? origin->name : "", size_string(size), INT32_MAX);
     }
-    return size_text_as(descriptor->writer, size, "int32_t");
+    Writer *writer = descriptor->writer;
+    if (!fits) {
+        const char *text = size_text(writer, size);
+        const char *fault = string_format("!milrt_fits_i32(%s)", text);
+        if (!table_get(&writer->scope->locals, fault)) {
+            table_set(&writer->scope->locals, fault, fault);
+            add_return_if(writer, fault, "MILRT_BAD_SHAPE");
+        }
+    }
+    return size_text_as(writer, size, "int32_t");
 }
 
 static const char *add_array(Descriptor *descriptor, Array array, const char *name)

@@ -56,6 +56,13 @@ const char *formula_name(FormulaSet *set, const Formula *formula)
     }
 }
 
+void reserve_formula_name(FormulaSet *set, const char *symbol)
+{
+    if (string_starts_with(symbol, "do_")) {
+        table_set(&set->bodies, symbol + strlen("do_"), "");
+    }
+}
+
 static int alphabetically(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -8,7 +8,7 @@ bool has_constant_offsets(const Procedure *procedure)
     return procedure->arena_bytes <= INT32_MAX;
 }
 
-static void add_return_if(const Writer *writer, const char *condition, const char *status)
+void add_return_if(const Writer *writer, const char *condition, const char *status)
 {
     add_line(writer->out, writer->depth, "if (%s) {", condition);
     add_line(writer->out, writer->depth + 1, "return %s;", status);
@@ -252,7 +252,7 @@ static void add_entry_point(Writer *writer)
             add_shape_copy(tensor->role == BUFFER_INPUT ? out : &results, tensor, i);
         }
     }
-    add_line(out, 1, "const milrt_status status = run_%s(context, arguments);", entry->name);
+    add_line(out, 1, "const milrt_status status = %s(context, arguments);", entry->runner);
     add_line(out, 0, "%s\treturn status;\n}\n", text_string(&results));
 }
 
@@ -261,9 +261,8 @@ void add_function(Text *out, const Interface *interface, const Entry *entry, For
     Writer writer = {
         .out = out, .depth = 1, .entry = entry, .formulas = formulas, .scope = NEW(Scope)};
     add_line(out, 0,
-             "static milrt_status run_%s(const milrt_context *context, "
-             "milrt_argument *arguments)\n{",
-             entry->name);
+             "static milrt_status %s(const milrt_context *context, milrt_argument *arguments)\n{",
+             entry->runner);
     add_setup(&writer, interface);
     check_pointers(&writer);
     Table defined = {0};

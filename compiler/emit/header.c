@@ -1,7 +1,6 @@
 /* NAME.h: the entry points, and the sizes that a caller needs to place everything. */
 #include "emit/emit.h"
 
-#include "base/identifier.h"
 #include "emit/interface.h"
 #include "emit/syntax.h"
 
@@ -108,8 +107,7 @@ static void add_entry(Text *out, const Entry *entry)
     bool stateful = false;
     for (int i = 0; i < entry->tensors.count; i++) {
         const Tensor *tensor = &entry->tensors.items[i];
-        add_line(out, 0, "#define %s_%s_ELEMENTS %" PRId64, entry->macro,
-                 identifier_upper(tensor->parameter), tensor->elements);
+        add_line(out, 0, "#define %s_ELEMENTS %" PRId64, tensor->macro, tensor->elements);
         flexible |= tensor->flexible;
         stateful |= tensor->role == BUFFER_STATE;
     }

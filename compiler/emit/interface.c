@@ -40,6 +40,28 @@ static void add_tensors(Entry *entry, Names *names, BufferKind role, const Featu
     }
 }
 
+/* Names are joined from a model's own, so those that differ may come out alike. These give way. */
+static void name_the_rest(Entry *entry, Table *symbols, Table *macros)
+{
+    entry->runner = unique_name(symbols, string_format("run_%s", entry->name));
+    entry->tensors_table = unique_name(symbols, string_format("tensors_of_%s", entry->name));
+    for (int i = 0; i < entry->tensors.count; i++) {
+        Tensor *tensor = &entry->tensors.items[i];
+        const char *macro = string_format("%s_%s", entry->symbol, tensor->parameter);
+        tensor->macro = unique_name(macros, identifier_upper(macro));
+        tensor->shapes_table =
+            unique_name(symbols, string_format("shapes_%d_of_%s", i, entry->name));
+    }
+}
+
+/* The model `size` may have a function `t`, and `static` a function `assert`. */
+static const char *function_words(const char *model, const char *function)
+{
+    const char *words = identifier_lower(identifier_words(function));
+    const bool is_reserved = identifier_is_reserved(string_format("%s_%s", model, words));
+    return is_reserved ? string_format("%s_function", words) : words;
+}
+
 Interface interface_of(const Compilation *compilation)
 {
     const char *name = compilation->options->name;
@@ -48,18 +70,25 @@ Interface interface_of(const Compilation *compilation)
     Table taken = {0};
     unique_name(&taken, "model");
     unique_name(&taken, "weights");
+    Table symbols = {0};
+    unique_name(&symbols, string_format("%s_model", name));
+    unique_name(&symbols, string_format("%s_weights", name));
     for (int i = 0; i < compilation->procedures.count; i++) {
         const Graph *graph = compilation->procedures.items[i]->graph;
         const ModelFunction *function = graph->function;
         Entry entry = {.procedure = compilation->procedures.items[i]};
-        entry.name = unique_name(&taken, identifier_lower(identifier_words(function->name)));
-        entry.symbol = string_format("%s_%s", name, entry.name);
+        entry.name = unique_name(&taken, function_words(name, function->name));
+        entry.symbol = unique_name(&symbols, string_format("%s_%s", name, entry.name));
         entry.macro = identifier_upper(entry.symbol);
         Names names = {0};
         add_tensors(&entry, &names, BUFFER_STATE, &function->states, graph->states.items);
         add_tensors(&entry, &names, BUFFER_INPUT, &function->inputs, graph->inputs.items);
         add_tensors(&entry, &names, BUFFER_OUTPUT, &function->outputs, graph->body->results.items);
         LIST_PUSH(interface.entries, entry);
+    }
+    Table macros = {0};
+    for (int i = 0; i < interface.entries.count; i++) {
+        name_the_rest(&interface.entries.items[i], &symbols, &macros);
     }
     return interface;
 }

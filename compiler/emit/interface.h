@@ -14,13 +14,17 @@ typedef struct {
     const char *parameter;
     const char *shape_parameter; /* if it is flexible */
     const char *slot;            /* its position in the call's table of memory */
+    const char *macro;           /* the prefix of its macro */
+    const char *shapes_table;    /* the array of its enumerated shapes */
 } Tensor;
 
 typedef struct {
     const Procedure *procedure;
-    const char *name;     /* unique within the model, and safe after a prefix */
-    const char *symbol;   /* of the entry point */
-    const char *macro;    /* the prefix of its macros */
+    const char *name;   /* unique within the model, and safe after a prefix */
+    const char *symbol; /* of the entry point */
+    const char *macro;  /* the prefix of its macros */
+    const char *runner; /* the static function that runs the steps */
+    const char *tensors_table;
     LIST(Tensor) tensors; /* states, then inputs, then outputs */
 } Entry;
 

@@ -37,6 +37,9 @@ const char *emit_source(const Compilation *compilation)
 {
     const Interface interface = interface_of(compilation);
     FormulaSet formulas = {0};
+    for (int i = 0; i < interface.entries.count; i++) {
+        reserve_formula_name(&formulas, interface.entries.items[i].symbol);
+    }
     Text functions = {0};
     for (int i = 0; i < interface.entries.count; i++) {
         add_function(&functions, &interface, &interface.entries.items[i], &formulas);

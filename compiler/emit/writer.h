@@ -48,10 +48,13 @@ const char *arena_offset_text(Writer *writer, const Buffer *buffer);
 
 /* The name of the formula's function, which follows from its contents. */
 const char *formula_name(FormulaSet *set, const Formula *formula);
+/* Keeps any formula's function from being called `symbol`. */
+void reserve_formula_name(FormulaSet *set, const char *symbol);
 void add_formulas(Text *out, const FormulaSet *set);
 
 /* The function that runs the steps (function.c), and the model as data (description.c). */
 
+void add_return_if(const Writer *writer, const char *condition, const char *status);
 void add_function(Text *out, const Interface *interface, const Entry *entry, FormulaSet *formulas);
 void add_description(Text *out, const Interface *interface);
 

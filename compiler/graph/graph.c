@@ -6,6 +6,7 @@ enum {
     /* A constant of more elements is folded only if that does not make the weights much larger. */
     ALWAYS_FOLDED_ELEMENTS = 1 << 16,
     MAX_NODES = 1 << 21,
+    MAX_FEATURES = 4096, /* each is a parameter of the entry point */
 };
 
 /* No buffer is this large, but a view or a matrix of scores that is never stored may be. */
@@ -22,6 +23,11 @@ Graph *graph_new(const ModelFunction *function)
     origin->name = function->name;
     origin->place = function->program ? function->program->place : (Place){0};
     graph->origin = origin;
+    const int features = function->inputs.count + function->outputs.count + function->states.count;
+    if (features > MAX_FEATURES) {
+        graph_fail(graph, "it has %d inputs, outputs and states; the limit is %d", features,
+                   MAX_FEATURES);
+    }
     return graph;
 }
 
@@ -103,6 +109,10 @@ static bool is_constant(const Node *node)
 Node *graph_append(Node *node)
 {
     node->constant = is_constant(node);
+    if (node_is_view(node)) {
+        node->stored = has_constant_sizes(node) && node_is_stored(node->inputs.items[0]);
+        node->viewed = node_behind_views(node->inputs.items[0]);
+    }
     node->block = node->graph->current;
     LIST_PUSH(node->block->nodes, node);
     return node;
@@ -140,18 +150,12 @@ bool node_is_map(const Node *node, Operator op)
 
 bool node_is_stored(const Node *node)
 {
-    while (!node->constant && node_is_view(node) && has_constant_sizes(node)) {
-        node = node->inputs.items[0];
-    }
-    return node->constant || node->kind == NODE_COMPRESSED;
+    return node->constant || node->stored || node->kind == NODE_COMPRESSED;
 }
 
 Node *node_behind_views(const Node *node)
 {
-    while (node_is_view(node)) {
-        node = node->inputs.items[0];
-    }
-    return (Node *)node;
+    return node_is_view(node) ? node->viewed : (Node *)node;
 }
 
 const char *node_type_string(const Node *node)

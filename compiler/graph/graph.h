@@ -100,6 +100,9 @@ struct Node {
      * constants, numbers and iotas, with constant sizes. Nothing that reads a compressed node is.
      */
     bool constant;
+    /* What node_is_stored and node_behind_views say of a view, as its chain may be any length. */
+    bool stored;
+    Node *viewed;
     /* The MIL variable that it is exactly the value of, if any. */
     const char *variable;
     struct KnownSizes *known; /* a cache for known_sizes.c */

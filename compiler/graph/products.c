@@ -1,6 +1,8 @@
 /* Matrix products, convolution, pooling and attention. */
 #include "graph/build.h"
 
+#include "graph/control.h"
+
 static void check_operand(const Node *x, int least_rank)
 {
     if (!dtype_is_float(x->dtype) || x->shape.rank < least_rank) {
@@ -94,10 +96,26 @@ Node *node_matmul(Node *x, Node *w, Node *bias)
     return append_matmul(x, w, bias);
 }
 
+/* Kernels count positions in 32 bits, and go some way past the last window to fill a tile. */
+static void limit_reach(Graph *graph, const WindowAxis *axis)
+{
+    const Size strides = size_times(size_plus(axis->output, 64), axis->stride);
+    const Size taps = size_times(axis->kernel, axis->dilation);
+    const Size padding = size_max(axis->before, size_times(axis->before, -1));
+    const Size reach = size_add(size_add(strides, taps), padding);
+    if (!graph_require(graph, size_less(reach, size_of(INT64_C(1) << 30)), FAULT_SHAPE)) {
+        graph_fail(graph,
+                   "a stride of %lld, a dilation of %lld and padding of %s take the window over "
+                   "2^30 positions or more; use smaller ones",
+                   (long long)axis->stride, (long long)axis->dilation, size_string(padding));
+    }
+}
+
 static Node *append_sliding(Node *x, NodeKind kind, const Window *window, Size channels)
 {
     Shape shape = shape_with(&x->shape, window->rank + 1, channels);
     for (int i = 0; i < window->rank; i++) {
+        limit_reach(x->graph, &window->axes[i]);
         shape.dims[i + 1] = window->axes[i].output;
     }
     Node *node = graph_derive(x, kind, x->dtype, &shape);

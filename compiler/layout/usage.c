@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Group *group;
     const Node *region; /* the last of the maps that share one index space with it */
+    const Node *owner;  /* the node behind its aliases, whose memory it shares */
     bool mutated;       /* an update or scatter may overwrite it */
 } Membership;
 
@@ -48,14 +49,6 @@ bool node_is_anchor(const Node *node)
 bool node_is_alias(const Node *node)
 {
     return node_is_view(node) || node_is_map(node, OP_RETYPE) || node_is_map(node, OP_ROUND_F16);
-}
-
-const Node *node_behind_aliases(const Node *node)
-{
-    while (node_is_alias(node)) {
-        node = node->inputs.items[0];
-    }
-    return node;
 }
 
 bool node_is_placed_on_demand(const Node *node)
@@ -131,6 +124,11 @@ static Dtype choose_storage(const Usage *usage, const Node *node)
     return wide ? DTYPE_FP32 : storable_dtype(node->dtype);
 }
 
+static Membership *owner_of(const Analysis *analysis, const Node *node)
+{
+    return &analysis->members[analysis->members[node->id].owner->id];
+}
+
 static void note_node(Analysis *analysis, Node *node)
 {
     Usage *usage = &analysis->usage[node->id];
@@ -142,8 +140,10 @@ static void note_node(Analysis *analysis, Node *node)
     for (int i = 0; i < node->inputs.count; i++) {
         LIST_PUSH(analysis->usage[node->inputs.items[i]->id].users, node);
     }
+    analysis->members[node->id].owner =
+        node_is_alias(node) ? owner_of(analysis, node->inputs.items[0])->owner : node;
     if (node->kind == NODE_UPDATE || node->kind == NODE_SCATTER) {
-        analysis->members[node_behind_aliases(node->inputs.items[0])->id].mutated = true;
+        owner_of(analysis, node->inputs.items[0])->mutated = true;
     }
 }
 
@@ -173,7 +173,7 @@ static bool reads_mutated(const Analysis *analysis, const Node *node)
 {
     bool reads = false;
     for (int i = 0; i < node->inputs.count && !node_is_alias(node); i++) {
-        reads |= analysis->members[node_behind_aliases(node->inputs.items[i])->id].mutated;
+        reads |= owner_of(analysis, node->inputs.items[i])->mutated;
     }
     return reads;
 }

@@ -27,7 +27,6 @@ bool node_is_anchor(const Node *node);
 
 /* Whether it may be just another name for its input's elements. */
 bool node_is_alias(const Node *node);
-const Node *node_behind_aliases(const Node *node);
 
 /* Whether it is a view of what has no place until one is asked for, such as a constant. */
 bool node_is_placed_on_demand(const Node *node);

@@ -11,6 +11,8 @@ enum {
     MAX_ROUNDS = 200,
     /* A plan within 1/64 of the bound is kept, so that small changes seldom reshuffle it. */
     TOLERATED_PART = 64,
+    /* Beyond this many live buffers the longest-lived are set apart, to keep the work linear. */
+    MAX_LIVE = 256,
 };
 
 /* A buffer, with those that overwrite it in place. */
@@ -21,6 +23,7 @@ typedef struct Slot {
     int64_t bytes;
     int64_t offset; /* -1 until it is placed */
     double priority;
+    bool apart; /* it shares its memory with no other */
     LIST(struct Slot *) neighbours;
 } Slot;
 
@@ -85,29 +88,56 @@ static SlotList make_slots(const Procedure *procedure, int64_t alignment, Slot *
     return slots;
 }
 
-/* Links the slots that are live together, and returns the most bytes live at once. */
-static int64_t find_neighbours(const SlotList *slots)
+static int64_t most_bytes_live(const SlotList *slots, int steps)
+{
+    int64_t *changes = NEW_ARRAY(int64_t, steps + 1);
+    for (int i = 0; i < slots->count; i++) {
+        changes[slots->items[i]->first_step] += slots->items[i]->bytes;
+        changes[slots->items[i]->last_step + 1] -= slots->items[i]->bytes;
+    }
+    int64_t bytes = 0;
+    int64_t peak = 0;
+    for (int step = 0; step < steps; step++) {
+        bytes += changes[step];
+        peak = bytes > peak ? bytes : peak;
+    }
+    return peak;
+}
+
+static void set_longest_apart(SlotList *live)
+{
+    int longest = 0;
+    for (int i = 1; i < live->count; i++) {
+        longest = live->items[i]->last_step > live->items[longest]->last_step ? i : longest;
+    }
+    live->items[longest]->apart = true;
+    live->items[longest] = live->items[--live->count];
+}
+
+/* Links the slots that are live together. An empty one is in nobody's way. */
+static void find_neighbours(const SlotList *slots)
 {
     SlotList live = {0};
-    int64_t peak = 0;
     for (int i = 0; i < slots->count; i++) {
         Slot *slot = slots->items[i];
-        int64_t bytes = slot->bytes;
+        if (slot->bytes == 0) {
+            continue;
+        }
         int kept = 0;
         for (int j = 0; j < live.count; j++) {
             Slot *other = live.items[j];
             if (other->last_step >= slot->first_step) {
                 live.items[kept++] = other;
-                bytes += other->bytes;
                 LIST_PUSH(slot->neighbours, other);
                 LIST_PUSH(other->neighbours, slot);
             }
         }
         live.count = kept;
         LIST_PUSH(live, slot);
-        peak = bytes > peak ? bytes : peak;
+        if (live.count > MAX_LIVE) {
+            set_longest_apart(&live);
+        }
     }
-    return peak;
 }
 
 static int64_t lowest_gap(Slot *slot)
@@ -137,9 +167,17 @@ static int64_t place_all(const SlotList *slots, int64_t *effort)
     int64_t end = 0;
     for (int i = 0; i < slots->count; i++) {
         Slot *slot = slots->items[i];
-        slot->offset = lowest_gap(slot);
-        end = slot->offset + slot->bytes > end ? slot->offset + slot->bytes : end;
+        if (!slot->apart) {
+            slot->offset = lowest_gap(slot);
+            end = slot->offset + slot->bytes > end ? slot->offset + slot->bytes : end;
+        }
         *effort += 8 + 4 * (int64_t)slot->neighbours.count;
+    }
+    for (int i = 0; i < slots->count; i++) {
+        if (slots->items[i]->apart) {
+            slots->items[i]->offset = end;
+            end += slots->items[i]->bytes;
+        }
     }
     return end;
 }
@@ -168,7 +206,8 @@ void plan_arena(Procedure *procedure, const Target *target)
     Slot **slot_of = NEW_ARRAY(Slot *, procedure->buffers.count);
     const SlotList slots = make_slots(procedure, alignment, slot_of);
     int64_t *offsets = NEW_ARRAY(int64_t, slots.count);
-    procedure->arena_lower_bound = find_neighbours(&slots);
+    procedure->arena_lower_bound = most_bytes_live(&slots, procedure->steps.count);
+    find_neighbours(&slots);
     if (slots.count > 0) {
         procedure->arena_bytes = search(&slots, procedure->arena_lower_bound, offsets);
     }

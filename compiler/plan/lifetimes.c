@@ -1,5 +1,9 @@
 #include "plan/plan.h"
 
+enum {
+    MAX_OVERWRITES = 8, /* of one output */
+};
+
 static void touch(void *context, const Field *field, Buffer *buffer, const View *view)
 {
     (void)field;
@@ -86,13 +90,21 @@ static void reuse_an_operand(const Step *step, int position)
     }
 }
 
-static bool can_share_memory(const Procedure *procedure, const Buffer *output, const Buffer *input)
+/* An input or an output. */
+typedef struct {
+    const Buffer *buffer;
+    Size elements;
+} Argument;
+
+typedef LIST(Argument) ArgumentList;
+
+static bool can_share_memory(const Procedure *procedure, const Argument *written,
+                             const Argument *read)
 {
-    const Graph *graph = procedure->graph;
-    const Shape *shape = &graph->inputs.items[input->feature]->shape;
+    const Buffer *output = written->buffer;
+    const Buffer *input = read->buffer;
     if (input->dtype != output->dtype || output->first_step < 0 ||
-        !size_same(shape_elements(shape),
-                   shape_elements(&graph->body->results.items[output->feature]->shape))) {
+        !size_same(read->elements, written->elements)) {
         return false;
     }
     if (input->first_step < 0 || input->last_step != output->first_step) {
@@ -101,19 +113,47 @@ static bool can_share_memory(const Procedure *procedure, const Buffer *output, c
     return can_overwrite(procedure->steps.items[output->first_step], input, output);
 }
 
+/* Of many inputs that would do, those read last are kept: an output is likeliest fed back to them.
+ */
+static void find_overwrites_of(Procedure *procedure, const Argument *output,
+                               const ArgumentList *inputs)
+{
+    const Buffer *kept[MAX_OVERWRITES];
+    int count = 0;
+    for (int i = 0; i < inputs->count; i++) {
+        const Buffer *input = inputs->items[i].buffer;
+        if (!can_share_memory(procedure, output, &inputs->items[i])) {
+            continue;
+        }
+        if (count < MAX_OVERWRITES) {
+            kept[count++] = input;
+            continue;
+        }
+        int earliest = 0;
+        for (int j = 1; j < count; j++) {
+            earliest = kept[j]->last_step < kept[earliest]->last_step ? j : earliest;
+        }
+        kept[earliest] = input->last_step > kept[earliest]->last_step ? input : kept[earliest];
+    }
+    for (int i = 0; i < count; i++) {
+        const Overwrite overwrite = {output->buffer->feature, kept[i]->feature};
+        LIST_PUSH(procedure->overwrites, overwrite);
+    }
+}
+
 static void find_overwrites(Procedure *procedure)
 {
-    LIST(const Buffer *) inputs = {0};
+    const Graph *graph = procedure->graph;
+    ArgumentList inputs = {0};
     for (int i = 0; i < procedure->buffers.count; i++) {
-        const Buffer *buffer = procedure->buffers.items[i];
-        if (buffer->kind == BUFFER_INPUT) {
-            LIST_PUSH(inputs, buffer);
-        }
-        for (int j = 0; buffer->kind == BUFFER_OUTPUT && j < inputs.count; j++) {
-            if (can_share_memory(procedure, buffer, inputs.items[j])) {
-                const Overwrite overwrite = {buffer->feature, inputs.items[j]->feature};
-                LIST_PUSH(procedure->overwrites, overwrite);
-            }
+        Argument argument = {.buffer = procedure->buffers.items[i]};
+        const int feature = argument.buffer->feature;
+        if (argument.buffer->kind == BUFFER_INPUT) {
+            argument.elements = shape_elements(&graph->inputs.items[feature]->shape);
+            LIST_PUSH(inputs, argument);
+        } else if (argument.buffer->kind == BUFFER_OUTPUT) {
+            argument.elements = shape_elements(&graph->body->results.items[feature]->shape);
+            find_overwrites_of(procedure, &argument, &inputs);
         }
     }
 }

@@ -29,6 +29,11 @@ static inline int64_t milrt_quotient(int64_t a, int64_t b)
     return a / b - (rounded_up ? 1 : 0);
 }
 
+static inline bool milrt_fits_i32(int64_t a)
+{
+    return a >= INT32_MIN && a <= INT32_MAX;
+}
+
 static inline int64_t milrt_read_i32(const milrt_run *run, int memory, size_t offset)
 {
     return *(const int32_t *)(const void *)(run->memory[memory] + offset);
