@@ -254,7 +254,8 @@ static void scattered_dots(const milrt_decoder *decoder, milrt_tile tile, const 
             for (uint32_t i = row.index; i < row.end && row.columns[i] - tile.column < tile.columns;
                  i++) {
                 const uint32_t k = (uint32_t)(row.columns[i] - tile.column);
-                const float *x = tokens->blocks.floats[k / MILRT_BLOCK * tokens->stride + t];
+                const float *x =
+                    tokens->blocks.floats[(ptrdiff_t)(k / MILRT_BLOCK) * tokens->stride + t];
                 sum += stored_number(type, decoder->base, i) * x[k % MILRT_BLOCK];
             }
             tokens->sums[t * tokens->pitch + r] += sum;
