@@ -298,6 +298,7 @@ static Step *add_contraction_step(Layout *layout, const Anchor *anchor, const Re
     Contraction contraction = {
         .result = *result,
         .needs_floats = layout->usage[input->id].storage != DTYPE_FP16,
+        .explosive = layout->usage[input->id].explosive,
     };
     if (node->kind == NODE_CONVOLVE) {
         describe_convolution(anchor, &contraction);

@@ -25,6 +25,7 @@ typedef struct {
     Result result;
     /* Whether the model holds these values as fp32, or they come from squares or exponentials. */
     bool needs_floats;
+    bool explosive; /* the latter */
     /* An earlier step of the same block with the same input, window and extents, or NULL.
      * Nothing has changed that input since, so what the step packed may be used again. */
     Step *same_input;

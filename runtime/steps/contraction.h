@@ -29,6 +29,7 @@ typedef struct {
     bool packs_in_scratch; /* so that each worker can take batches of its own */
     int32_t chunk;         /* the most lines that are packed at once: a multiple of 16 */
     size_t packed;         /* otherwise, where in the arena they are packed */
+    int32_t tiles;         /* for milrt_winograd: the most in a worker's block */
 } milrt_contract_step;
 
 static inline int32_t milrt_batches_of(const milrt_contract_step *step)
@@ -38,6 +39,11 @@ static inline int32_t milrt_batches_of(const milrt_contract_step *step)
 
 /* The same product in the least code and scratch, for microcontrollers. */
 typedef milrt_contract_step milrt_contract_small_step;
+
+/* The same for one batch of a 2-D window of 3x3 neighbouring taps and stride 1, with milrt_dense
+ * weights and an input of floats whose channels lie side by side. It packs the weights of `chunk`
+ * rows at once: all of them, or whole passes. See winograd.h. */
+typedef milrt_contract_step milrt_winograd_step;
 
 /* Result row i is row indices[i, 0] of `table`, or row i without indices.
  * An index outside the table sets MILRT_BAD_INDEX before anything is written.
