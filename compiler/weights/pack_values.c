@@ -23,9 +23,8 @@ static Band band_new(const Packing *packing)
     band.elements = evaluator_scratch(packing->evaluator, count, (size_t)band.element_bytes);
     if (matrix->from_floats) {
         band.floats = evaluator_scratch(packing->evaluator, count, sizeof(float));
-    } else if (matrix->source.sparse) {
-        band.mask = evaluator_scratch(packing->evaluator, count, 1);
     }
+    band.mask = evaluator_scratch(packing->evaluator, matrix->source.sparse ? count : 0, 1);
     return band;
 }
 
@@ -71,7 +70,7 @@ static bool band_next(Packing *packing, Band *band)
     band->first += band->rows;
     band->rows = pack_smaller(packing->matrix->source.rows - band->first, PACK_BAND_ROWS);
     const int64_t count = band->rows * packing->matrix->source.depth;
-    if (band->mask) {
+    if (packing->matrix->source.sparse) {
         matrix_read_mask(packing->reader, band->first, band->rows, band->mask);
     }
     if (fields->bits == 0) {

@@ -13,8 +13,8 @@ enum {
 typedef struct {
     const char *name;
     milrt_packing packing;
-    milrt_matrix fields;
     uint32_t kept_in_64; /* of a sparse matrix */
+    milrt_matrix fields;
 } Format;
 
 typedef struct {
@@ -27,6 +27,7 @@ typedef struct {
     double *elements;
 } Weights;
 
+/* NOLINTBEGIN(clang-analyzer-core.*): it does not see that rig_allocate fills all its memory. */
 static inline void put_bits(uint8_t *bytes, uint64_t position, int count, uint32_t value)
 {
     for (int i = 0; i < count; i++, position++) {
@@ -125,7 +126,8 @@ static inline float *put_scales(Rig *rig, const Weights *w)
 
 static inline size_t group_number(const Weights *w, milrt_group group, int32_t row, int32_t k)
 {
-    return (size_t)(row / group.rows * (w->depth / group.depth) + k / group.depth);
+    return (size_t)(row / group.rows) * (size_t)(w->depth / group.depth) +
+           (size_t)(k / group.depth);
 }
 
 static inline void put_in_planes(const Weights *w, int32_t row, int32_t k, uint32_t code)
@@ -136,8 +138,8 @@ static inline void put_in_planes(const Weights *w, int32_t row, int32_t k, uint3
     const int widths[2] = {milrt_low_bits(bits), bits - milrt_low_bits(bits)};
     for (int i = 0; i < 2 && widths[i] > 0; i++) {
         const int bytes = 8 * widths[i];
-        put_bits(plane, (uint64_t)(position % bytes * 8 + position / bytes * widths[i]), widths[i],
-                 code);
+        const int bit = position % bytes * 8 + position / bytes * widths[i];
+        put_bits(plane, (uint64_t)bit, widths[i], code);
         code >>= widths[i];
         plane += bytes;
     }
@@ -230,6 +232,8 @@ static inline Weights random_weights(Rig *rig, const Format *format, milrt_arith
     free(scales);
     return w;
 }
+
+/* NOLINTEND(clang-analyzer-core.*) */
 
 static inline void free_weights(const Weights *w)
 {

@@ -175,10 +175,10 @@ MILRT_INLINE void byte_tile(int vectors, const tile_operands *operands)
 #endif
 
 /* Each width is a function of its own: inlined into its caller, a tile has its sums spilled. */
-#define DEFINE_TILE(name, vectors)                                       \
-    MILRT_NOINLINE void name##_##vectors(const tile_operands *operands)  \
-    {                                                                    \
-        name(vectors < TILE_VECTORS ? vectors : TILE_VECTORS, operands); \
+#define DEFINE_TILE(name, vectors)                                      \
+    MILRT_NOINLINE void name##_##vectors(const tile_operands *operands) \
+    {                                                                   \
+        name(smaller_of(vectors, TILE_VECTORS), operands);              \
     }
 #define DEFINE_TILES(name) \
     DEFINE_TILE(name, 1) DEFINE_TILE(name, 2) DEFINE_TILE(name, 3) DEFINE_TILE(name, 4)
