@@ -2,6 +2,7 @@
  * lines are packed at once, and the memory that takes. */
 #include "steps/contraction.h"
 
+#include "steps/winograd.h"
 #include "weights/pack.h"
 
 #include "../../runtime/steps/contraction.h"
@@ -196,8 +197,9 @@ void describe_contraction(Procedure *procedure, Step *step, const Contraction *c
         step_window(step, contraction->window, contraction->window_input);
     }
     step_view(step, "input", &contraction->input, ACCESS_READ);
+    const PackedMatrix *matrix = NULL;
     if (contraction->stored_weights) {
-        const PackedMatrix *matrix = pack_matrix(store, contraction->stored_weights);
+        matrix = pack_matrix(store, contraction->stored_weights);
         describe_matrix(step, "weights", matrix);
         step_flag(step, "needs_floats",
                   matrix->fields.prepared_for != MILRT_FLOATS &&
@@ -216,6 +218,8 @@ void describe_contraction(Procedure *procedure, Step *step, const Contraction *c
     if (target->microcontroller) {
         step->scratch_bytes += milrt_small_scratch_bytes(size_upper(contraction->tokens),
                                                          size_upper(contraction->depth));
+    } else if (winograd_wins(contraction, matrix)) {
+        describe_winograd(procedure, step, contraction);
     } else {
         describe_blocking(procedure, step, contraction);
     }

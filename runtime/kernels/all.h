@@ -6,5 +6,6 @@
 #include "contraction.h"
 #include "tensor.h"
 #include "window.h"
+#include "winograd.h"
 
 #endif

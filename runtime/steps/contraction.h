@@ -59,7 +59,7 @@ typedef struct {
     milrt_result result;
 } milrt_look_up_step;
 
-#define MILRT_CONTRACTION_KERNELS(X) X(contract) X(contract_small) X(look_up)
+#define MILRT_CONTRACTION_KERNELS(X) X(contract) X(contract_small) X(winograd) X(look_up)
 MILRT_CONTRACTION_KERNELS(MILRT_DECLARE_KERNEL)
 
 /* A line is a token or a row of weights. These sizes shape the scratch; the tuning that does not
