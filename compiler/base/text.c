@@ -8,7 +8,7 @@ static char *reserve(Text *text, size_t count)
 {
     const size_t needed = text->length + count + 1;
     if (needed > text->capacity) {
-        text->capacity = needed > 2 * text->capacity ? needed + 32 : 2 * text->capacity;
+        text->capacity = needed > 2 * text->capacity ? needed + 8 : 2 * text->capacity;
         char *larger = allocate(text->capacity, 1);
         if (text->length > 0) {
             memcpy(larger, text->bytes, text->length);
