@@ -1,7 +1,6 @@
 /* Pairing the functions of two models, and comparing their interfaces and totals. */
 #include "compare/comparison.h"
 
-#include "emit/emit.h"
 #include "report/inspection.h"
 
 void note_change(ChangeList *changes, Change change)
@@ -165,17 +164,6 @@ bool comparison_has_changes(const Comparison *comparison)
     return count > 0;
 }
 
-/* So that "no changes" always means the same C. */
-static void compare_code(Comparison *comparison)
-{
-    if (!comparison_has_changes(comparison) &&
-        !string_equal(emit_source(comparison->before->compilation),
-                      emit_source(comparison->after->compilation))) {
-        note_change(&comparison->steps, (Change){NULL, "generated C", "the same steps",
-                                                 "in another order, or under other conditions"});
-    }
-}
-
 static void note_missing_program(Comparison *comparison, const Side *side)
 {
     if (!side->compilation) {
@@ -199,7 +187,7 @@ Comparison compare_models(const Side *before, const Side *after)
     compare_descriptions(&comparison.interface, earlier->model, later->model);
     if (comparison.has_programs) {
         compare_weights(&comparison);
-        compare_code(&comparison);
+        compare_courses(&comparison);
     }
     note_missing_program(&comparison, before);
     note_missing_program(&comparison, after);

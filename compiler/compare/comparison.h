@@ -58,6 +58,8 @@ bool comparison_has_changes(const Comparison *comparison);
 /* Its parts (steps.c, weights.c). */
 void compare_steps(Comparison *comparison, const FunctionSummary *before,
                    const FunctionSummary *after);
+/* If nothing else differs: the order of the steps, the control flow, and where results go. */
+void compare_courses(Comparison *comparison);
 void compare_weights(Comparison *comparison);
 
 /* Adds the change unless both texts are the same. */

@@ -75,6 +75,34 @@ static const char *growth_text(const Figure *figure)
     return string_format("%c%s", growth < 0 ? '-' : '+', amount_text(figure, size));
 }
 
+/* With several functions, their unchanged figures would crowd out the rest. */
+static void add_unchanged_functions(Outline *outline, const Comparison *comparison)
+{
+    Table changed = {0};
+    for (int i = 0; i < comparison->steps.count; i++) {
+        const char *function = comparison->steps.items[i].function;
+        if (!function) {
+            return;
+        }
+        table_set(&changed, function, function);
+    }
+    StringList names = {0};
+    for (int i = 0; i < comparison->figures.count; i++) {
+        const Figure *figure = &comparison->figures.items[i];
+        if (figure->function && figure->before != figure->after) {
+            table_set(&changed, figure->function, figure);
+        }
+        /* A function's count of steps is its last figure. */
+        if (string_equal(figure->key, "steps") && !table_get(&changed, figure->function)) {
+            LIST_PUSH(names, figure->function);
+        }
+    }
+    if (names.count > 0) {
+        LIST_PUSH(outline->same,
+                  string_format("arena, work and steps (%s)", string_join(&names, ", ")));
+    }
+}
+
 static void add_figures(Outline *outline, const Comparison *comparison)
 {
     Section section = {.title = "Totals"};
@@ -86,9 +114,13 @@ static void add_figures(Outline *outline, const Comparison *comparison)
         if (figure->before != figure->after) {
             add_row(&section, subject, amount_text(figure, figure->before),
                     string_format("%s (%s)", after, growth_text(figure)));
-        } else if (figure->after > 0 && !(counts_steps && comparison->steps.count > 0)) {
+        } else if (figure->after > 0 && !(counts_steps && comparison->steps.count > 0) &&
+                   !(figure->function && outline->names_functions)) {
             LIST_PUSH(outline->same, string_format("%s (%s)", subject, after));
         }
+    }
+    if (outline->names_functions && comparison->has_programs) {
+        add_unchanged_functions(outline, comparison);
     }
     add_section(outline, section);
 }

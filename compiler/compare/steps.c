@@ -31,7 +31,8 @@ static const char *formula_text(const Formula *formula)
     for (int i = 0; i < formula->instructions.count; i++) {
         const Instruction *call = &formula->instructions.items[i];
         if (call->argument_kind != ARGUMENT_OPERAND) {
-            text_format(&text, "%s%s", text.length > 0 ? " " : "", call->routine);
+            text_add(&text, text.length > 0 ? " " : "");
+            text_add(&text, call->routine);
         }
         if (call->argument_kind == ARGUMENT_FLOAT || call->argument_kind == ARGUMENT_INTEGER) {
             text_format(&text, "(%.9g)", call->argument);
@@ -78,7 +79,7 @@ static const char *own_settings(const Step *step, const Step *other)
             LIST_PUSH(settings, string_format("%s = %s", field->name, value));
         }
     }
-    return settings.count > 0 ? string_join(&settings, ", ") : "defaults";
+    return string_join(&settings, ", ");
 }
 
 static void hash_operand(void *context, const Field *field, Buffer *buffer, const View *view)
@@ -90,9 +91,30 @@ static void hash_operand(void *context, const Field *field, Buffer *buffer, cons
     }
 }
 
+/* Which value goes into which call of a formula. */
+static uint64_t hash_wiring(uint64_t hash, const Formula *formula)
+{
+    for (int i = 0; i < formula->instructions.count; i++) {
+        const Instruction *call = &formula->instructions.items[i];
+        hash = hash_bytes(hash, &call->argument, sizeof call->argument);
+        for (int j = 0; j < call->source_count; j++) {
+            hash = hash_integer(hash, (uint64_t)call->sources[j]);
+        }
+    }
+    return hash;
+}
+
 static uint64_t hash_operands(const Step *step)
 {
     uint64_t hash = 0;
+    for (int i = 0; i < step->fields.count; i++) {
+        const Field *field = &step->fields.items[i];
+        if (field->kind == FIELD_FORMULA) {
+            hash = hash_wiring(hash, field->as.formula);
+        } else if (field->kind == FIELD_WEIGHTS) {
+            hash = hash_string(hash, field->as.item->name);
+        }
+    }
     step_visit_buffers(step, hash_operand, &hash);
     return hash;
 }
@@ -114,8 +136,13 @@ static void compare_step(ChangeList *changes, const char *function, const StepSu
     if (changes->count > count || is_reformatted) {
         return;
     }
-    note_change(changes, (Change){function, name, own_settings(before->step, after->step),
-                                  own_settings(after->step, before->step)});
+    const char *old_settings = own_settings(before->step, after->step);
+    /* With equal settings and no more of them, the other way round finds nothing either. */
+    if (*old_settings || before->step->fields.count != after->step->fields.count) {
+        const char *new_settings = own_settings(after->step, before->step);
+        note_change(changes, (Change){function, name, *old_settings ? old_settings : "defaults",
+                                      *new_settings ? new_settings : "defaults"});
+    }
     if (changes->count == count && hash_operands(before->step) != hash_operands(after->step)) {
         note_change(changes, (Change){function, name, "its operands", "other ones, or moved"});
     }
@@ -150,5 +177,38 @@ void compare_steps(Comparison *comparison, const FunctionSummary *before,
         } else {
             note_change(changes, (Change){after->name, row->step->name, NULL, outline(row)});
         }
+    }
+}
+
+static void hash_place(void *context, const Field *field, Buffer *buffer, const View *view)
+{
+    (void)field;
+    uint64_t *hash = context;
+    *hash = view ? hash_view(*hash, view) : hash_buffer(*hash, buffer);
+}
+
+static uint64_t hash_course(const Compilation *compilation)
+{
+    uint64_t sum = 0;
+    for (int i = 0; i < compilation->procedures.count; i++) {
+        const Procedure *procedure = compilation->procedures.items[i];
+        uint64_t hash = hash_string(0, procedure->graph->function->name);
+        for (int j = 0; j < procedure->steps.count; j++) {
+            const Step *step = procedure->steps.items[j];
+            hash = hash_integer(hash_integer(hash, step->kind), size_hash(step->size));
+            step_visit_buffers(step, hash_place, &hash);
+        }
+        sum += hash;
+    }
+    return sum;
+}
+
+void compare_courses(Comparison *comparison)
+{
+    if (!comparison_has_changes(comparison) && hash_course(comparison->before->compilation) !=
+                                                   hash_course(comparison->after->compilation)) {
+        note_change(&comparison->steps,
+                    (Change){NULL, "all", "the same steps",
+                             "in another order, or with other conditions or destinations"});
     }
 }

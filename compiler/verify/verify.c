@@ -155,6 +155,10 @@ static void explain(Session *session, int index, bool passes, Text *out)
             text_add(out, "  Was the call recorded with this model and these weights?\n");
         }
     }
+    if (overflows && !call->expected && call->words.count == 0) {
+        text_add(out,
+                 "  The model may not be meant for seeded inputs; give real ones with --input.\n");
+    }
     session->has_explained = !passes;
 }
 

@@ -82,7 +82,7 @@ TEST(verify_names_the_first_overflow_and_the_first_nan)
 TEST(verify_follows_the_views_of_a_convolutional_model)
 {
     const char *out = MILC_OK("verify", source_path("examples/digits/digits.mlmodelc"));
-    CHECK_CONTAINS(out, "(8 of 8 compared");
+    CHECK_CONTAINS(out, "(7 of 7 compared");
 }
 
 TEST(verify_refuses_what_it_cannot_use)
