@@ -19,14 +19,19 @@ FLAGS = {
 }
 COMMON_FLAGS = "-mthumb -std=c11 -Os -ffp-contract=off -ffunction-sections -fdata-sections"
 
-# A call through a pointer of this name may reach any function with these parameters whose address
-# is taken. The caller's own functions are not counted.
+# A call through a pointer of this name may reach any function whose address is taken and whose
+# parameters match. The caller's own functions are not counted.
 POINTERS = {
-    "task": "(const void *, int32_t, int)",
-    "evaluate": "(const milrt_strips *)",
-    "format": "(const milrt_run *, milrt_decoder *)",
-    "floats": "(const milrt_decoder *, milrt_tile, float *, ptrdiff_t)",
-    "column": "(const milrt_decoder *, milrt_tile, float *, ptrdiff_t)",
+    "task": r"const void \*, int32_t, int$",
+    "job->task": r"const tensor_job \*, milrt_strips",
+    "evaluate": r"const milrt_strips \*$",
+    "format": r"const milrt_run \*, milrt_decoder",
+    "floats": r"const milrt_decoder \*, milrt_tile, float",
+    "column": r"const milrt_decoder \*, milrt_tile, float",
+    "measure": r"const void \*, const row_line \*, row_summary",
+    "rescale": r"const void \*, const row_line \*, const row_summary",
+    "run_pass": r"const window_pass",
+    "function": r"int32_t, int32_t$",
     "parallel_for": "the caller's",
     "observer": "the caller's",
 }
@@ -53,23 +58,24 @@ def plain_name(title: str) -> str:
     return title.rpartition(":")[2]
 
 
-def pointer_targets(folder: Path) -> dict[str, set[str]]:
-    """The linked functions whose address is taken, by their parameters."""
+def pointer_targets(folder: Path) -> dict[str, str]:
+    """The linked functions whose address is taken, with the types of their parameters."""
     relocations = run("arm-none-eabi-readelf", "-rW", folder / "image")
     taken = set(re.findall(r"R_ARM_ABS32 +\w+ +(\w+)", relocations))
-    targets: dict[str, set[str]] = {}
-    for file in folder.glob("*.prototypes"):
-        for name, parameters in re.findall(r"(\w+) \(([^()]*)\); /\* \(", file.read_text()):
-            if name in taken:
-                types = re.sub(r" ?\w+(,|$)", r"\1", parameters)
-                targets.setdefault(f"({types})", set()).add(name)
-    return targets
+    text = "".join(file.read_text() for file in folder.glob("*.prototypes"))
+    return {
+        name: re.sub(r" ?\w+(,|$)", r"\1", parameters)
+        for name, parameters in re.findall(r"(\w+) \(([^()]*)\); /\* \(", text)
+        if name in taken
+    }
 
 
-def pointer_at(folder: Path, place: str) -> str:
+def parameters_at(folder: Path, place: str) -> str:
+    """The row of POINTERS for the call at FILE:LINE:COLUMN."""
     file, line, column = place.rsplit(":", 2)
     text = (folder / file).read_text().splitlines()[int(line) - 1][int(column) - 1 :]
-    return re.findall(r"(\w+)\(", text)[0]
+    pointer = text.partition("(")[0]
+    return POINTERS.get(pointer, POINTERS.get(re.split(r"\W", pointer)[-1], ""))
 
 
 def read_call_graph(folder: Path) -> CallGraph:
@@ -83,11 +89,9 @@ def read_call_graph(folder: Path) -> CallGraph:
     edges = r'sourcename: "([^"]*)" targetname: "([^"]*)"(?: label: "([^"]*)")?'
     for caller, callee, place in re.findall(edges, text):
         callees = {callee}
-        if callee == "__indirect_call":
-            pointer = pointer_at(folder, place)
-            names = targets.get(POINTERS[pointer], set()) if pointer in POINTERS else {callee}
+        if callee == "__indirect_call" and (parameters := parameters_at(folder, place)):
+            names = {name for name, types in targets.items() if re.match(parameters, types)}
             callees = {title for title in graph.frames if plain_name(title) in names}
-            callees |= names & {callee}
         graph.callees.setdefault(caller, set()).update(callees)
     return graph
 
