@@ -33,6 +33,22 @@ void text_add(Text *text, const char *string)
     text_add_bytes(text, string, strlen(string));
 }
 
+/* Shapes are spelled for every step, and printf takes ten times as long. */
+void text_add_integer(Text *text, int64_t value)
+{
+    char digits[sizeof "-9223372036854775808"];
+    size_t first = sizeof digits;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do {
+        digits[--first] = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
+    if (value < 0) {
+        digits[--first] = '-';
+    }
+    text_add_bytes(text, digits + first, sizeof digits - first);
+}
+
 void text_format_list(Text *text, const char *pattern, va_list arguments)
 {
     va_list again;

@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
@@ -20,6 +21,7 @@ typedef LIST(const char *) StringList;
 
 void text_add(Text *text, const char *string);
 void text_add_bytes(Text *text, const void *bytes, size_t count);
+void text_add_integer(Text *text, int64_t value);
 void text_format(Text *text, const char *pattern, ...) PRINTF_LIKE(2);
 void text_format_list(Text *text, const char *pattern, va_list arguments);
 const char *text_string(const Text *text);

@@ -295,7 +295,9 @@ uint64_t size_hash(Size a)
 const char *size_string(Size a)
 {
     if (!a.sum) {
-        return string_format("%" PRId64, a.constant);
+        Text text = {0};
+        text_add_integer(&text, a.constant);
+        return text_string(&text);
     }
     return string_format("%" PRId64 "..%" PRId64, size_lower(a), size_upper(a));
 }

@@ -66,7 +66,7 @@ void carrier_pack(const Op *op, const Carrier *carrier, const Value *value, Node
     const Shape *shape = &value->node->shape;
     for (int axis = 0; axis < shape->rank; axis++) {
         const Size room = carrier->shape.dims[axis];
-        op_require(op, size_less_equal(shape->dims[axis], room), FAULT_SHAPE, NULL,
+        OP_REQUIRE(op, size_less_equal(shape->dims[axis], room), FAULT_SHAPE, NULL,
                    "'%s' grows to %s along axis %d, beyond the default bound of %s", value->name,
                    size_string(shape->dims[axis]), axis, size_string(room));
     }

@@ -7,7 +7,7 @@
 static Node *with_channels(const Op *op, Node *x, Size channels)
 {
     const int last = x->shape.rank - 1;
-    op_require(op, size_equals(x->shape.dims[last], channels), FAULT_SHAPE, "x",
+    OP_REQUIRE(op, size_equals(x->shape.dims[last], channels), FAULT_SHAPE, "x",
                "weight expects %s input channels, but %s has %s", size_string(channels),
                op_describe(op, "x"), size_string(x->shape.dims[last]));
     return node_with_extent(x, last, channels);
@@ -18,7 +18,7 @@ static int64_t read_groups(const Op *op, const Node *weight)
     const int64_t groups = op_int(op, "groups", 1);
     const Size channels = weight->shape.dims[0];
     const Size whole = size_times(size_div(channels, size_of(groups)), groups);
-    op_require(op, groups < 1 ? size_of(0) : size_equals(whole, channels), FAULT_SHAPE, "groups",
+    OP_REQUIRE(op, groups < 1 ? size_of(0) : size_equals(whole, channels), FAULT_SHAPE, "groups",
                "groups is %" PRId64 ", but must be a positive divisor of the first size of %s",
                groups, op_describe(op, "weight"));
     return groups;
@@ -56,7 +56,7 @@ static Range kept_range(const Op *op, const SpatialAxis *axis, int index, const 
     } else if (spatial_is_same(axis)) {
         count = size_times(axis->input, axis->stride);
     }
-    op_require(op, size_less_equal(size_of(0), count), FAULT_SHAPE, NULL,
+    OP_REQUIRE(op, size_less_equal(size_of(0), count), FAULT_SHAPE, NULL,
                "axis %d of the result would have size %s", index, size_string(count));
     count = graph_bound(op->graph, count, 0, size_upper(count), FAULT_SHAPE);
     const Size excess = size_max(size_sub(full, count), size_of(0));

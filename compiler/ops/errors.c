@@ -40,19 +40,6 @@ void op_fail(const Op *op, const char *name, const char *pattern, ...)
     fail_at_operand(op, name, &message);
 }
 
-void op_require(const Op *op, Size truth, Fault fault, const char *name, const char *pattern, ...)
-{
-    if (graph_require(op->graph, truth, fault)) {
-        return;
-    }
-    Text message = {0};
-    va_list arguments;
-    va_start(arguments, pattern);
-    text_format_list(&message, pattern, arguments);
-    va_end(arguments);
-    fail_at_operand(op, name, &message);
-}
-
 Size op_position(const Op *op, const char *name, Size position, Size count, Size extent)
 {
     const Size last = size_sub(extent, count);
@@ -64,7 +51,7 @@ Size op_position(const Op *op, const char *name, Size position, Size count, Size
     if (size_lower(position) < 0 || size_upper(position) > size_upper(last)) {
         position = graph_bound(op->graph, position, 0, size_upper(last), FAULT_INDEX);
     }
-    op_require(op, size_less_equal(position, last), FAULT_INDEX, name,
+    OP_REQUIRE(op, size_less_equal(position, last), FAULT_INDEX, name,
                "the position is out of range");
     return position;
 }

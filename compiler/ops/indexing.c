@@ -92,7 +92,7 @@ static Node *indices_along(const Op *op, const Node *x, int axis)
     Node *indices = op_ranked(op, "indices", x->shape.rank, x->shape.rank);
     for (int i = 0; i < x->shape.rank; i++) {
         if (i != axis) {
-            op_require(op, size_less_equal(indices->shape.dims[i], x->shape.dims[i]), FAULT_SHAPE,
+            OP_REQUIRE(op, size_less_equal(indices->shape.dims[i], x->shape.dims[i]), FAULT_SHAPE,
                        "indices", "axis %d of the indices is longer than the data's", i);
         }
     }

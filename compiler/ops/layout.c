@@ -98,7 +98,7 @@ static void lower_split(Op *op)
         pieces[i] = sizes ? op_bounded(op, sizes[i], 1) : size_div(extent, size_of(count));
         starts[i + 1] = size_add(starts[i], pieces[i]);
     }
-    op_require(op, size_equals(starts[count], extent), FAULT_SHAPE, "x",
+    OP_REQUIRE(op, size_equals(starts[count], extent), FAULT_SHAPE, "x",
                "the %d pieces cover %s positions of axis %d, but it has %s", count,
                size_string(starts[count]), axis, size_string(extent));
     for (int i = 0; i < count; i++) {
@@ -134,7 +134,7 @@ static Size pad_amount(const Op *op, Size amount, int from_data, Size extent, Pa
 {
     amount = op_bounded(op, amount, from_data);
     if (mode != PAD_CONSTANT && !size_is(amount, 0)) {
-        op_require(op, size_less(size_of(0), extent), FAULT_SHAPE, "x",
+        OP_REQUIRE(op, size_less(size_of(0), extent), FAULT_SHAPE, "x",
                    "an empty axis can only be padded with a constant");
     }
     return amount;
@@ -170,7 +170,7 @@ static void lower_sliding_windows(Op *op)
     const int64_t size = op_positive(op, "size", 1);
     const int64_t stride = op_positive(op, "stride", 1);
     const Size extent = x->shape.dims[axis];
-    op_require(op, size_less_equal(size_of(size), extent), FAULT_SHAPE, "size",
+    OP_REQUIRE(op, size_less_equal(size_of(size), extent), FAULT_SHAPE, "size",
                "a window of %" PRId64 " does not fit an axis of size %s", size,
                size_string(extent));
     const Size slack = size_max(size_plus(extent, -size), size_of(0));

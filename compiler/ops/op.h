@@ -173,9 +173,10 @@ int count_from_data(const Size *sizes, int count);
 /* Errors (errors.c), as "kind 'name': message" at the operand, or at the op if `name` is NULL. */
 
 _Noreturn void op_fail(const Op *op, const char *name, const char *pattern, ...) PRINTF_LIKE(3);
-/* Fails now if `truth` never holds, and else has a call in which it does not return `fault`. */
-void op_require(const Op *op, Size truth, Fault fault, const char *name, const char *pattern, ...)
-    PRINTF_LIKE(5);
+/* Fails now if `truth` never holds, and else has a call in which it does not return `fault`.
+ * As a macro, it words the message only on failure. */
+#define OP_REQUIRE(op, truth, fault, name, ...) \
+    (graph_require((op)->graph, truth, fault) ? (void)0 : op_fail(op, name, __VA_ARGS__))
 /* `position`, required to be the first of `count` on an axis of size `extent`: else FAULT_INDEX. */
 Size op_position(const Op *op, const char *name, Size position, Size count, Size extent);
 /* The operand as a tensor, whose rank must lie within the bounds. */

@@ -101,7 +101,7 @@ Node *op_tensor_or(const Op *op, const char *name, Dtype dtype, double fallback)
 Node *op_scalar(const Op *op, const char *name)
 {
     Node *node = op_tensor(op, name);
-    op_require(op, size_equals(shape_elements(&node->shape), size_of(1)), FAULT_SHAPE, name,
+    OP_REQUIRE(op, size_equals(shape_elements(&node->shape), size_of(1)), FAULT_SHAPE, name,
                "%s must have one element", name);
     return node->shape.rank == 0 ? node : node_reshape(node, (Shape){0});
 }

@@ -65,7 +65,7 @@ static Size whole_blocks(const Op *op, const Node *x, int axis, Size block)
 {
     const Size extent = x->shape.dims[axis];
     const Size blocks = size_div(extent, block);
-    op_require(op, size_equals(size_mul(blocks, block), extent), FAULT_SHAPE, "x",
+    OP_REQUIRE(op, size_equals(size_mul(blocks, block), extent), FAULT_SHAPE, "x",
                "axis %d has size %s, but must be a multiple of %s", axis, size_string(extent),
                size_string(block));
     return blocks;
@@ -124,7 +124,7 @@ static Node *cropped(const Op *op, const char *name, Node *x, int axis, const in
 {
     const Size extent = x->shape.dims[axis];
     const int64_t total = amounts[0] + amounts[1];
-    op_require(op, size_less_equal(size_of(total), extent), FAULT_SHAPE, name,
+    OP_REQUIRE(op, size_less_equal(size_of(total), extent), FAULT_SHAPE, name,
                "%" PRId64 " positions cannot be cut from an axis of size %s", total,
                size_string(extent));
     const Size left = size_max(size_plus(extent, -total), size_of(0));

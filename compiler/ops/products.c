@@ -47,7 +47,7 @@ static void lower_linear(Op *op)
     const int last = x->shape.rank - 1;
     const Size outputs = weight->shape.dims[0];
     const Size inputs = weight->shape.dims[1];
-    op_require(op, size_equals(x->shape.dims[last], inputs), FAULT_SHAPE, "x",
+    OP_REQUIRE(op, size_equals(x->shape.dims[last], inputs), FAULT_SHAPE, "x",
                "weight expects %s input features, but %s has %s", size_string(inputs),
                op_describe(op, "x"), size_string(x->shape.dims[last]));
     x = node_with_extent(x, last, inputs);
@@ -92,7 +92,7 @@ static void lower_matmul(Op *op)
         y = swap_last_axes(y);
     }
     const Size depth = extent_from_end(y, 1);
-    op_require(op, size_equals(extent_from_end(x, 1), depth), FAULT_SHAPE, "y",
+    OP_REQUIRE(op, size_equals(extent_from_end(x, 1), depth), FAULT_SHAPE, "y",
                "the summed axes must agree, but that of %s has size %s and that of %s has size %s",
                op_describe(op, "x"), size_string(extent_from_end(x, 1)), op_describe(op, "y"),
                size_string(depth));
@@ -152,7 +152,7 @@ static void lower_einsum(Op *op)
     /* h becomes a batch axis: [n, h, c, w] by [n, h, u, w]. */
     Node *a = node_move_axis(values.items[0], rank - 2, rank - 3);
     Node *b = node_move_axis(values.items[1], rank - 3, rank - 1);
-    op_require(op, size_equals(extent_from_end(a, 1), extent_from_end(b, 1)), FAULT_SHAPE, "values",
+    OP_REQUIRE(op, size_equals(extent_from_end(a, 1), extent_from_end(b, 1)), FAULT_SHAPE, "values",
                "the summed axes must agree, but have sizes %s and %s",
                size_string(extent_from_end(a, 1)), size_string(extent_from_end(b, 1)));
     b = node_with_extent(b, rank - 1, extent_from_end(a, 1));
@@ -169,7 +169,7 @@ static Node *attention_mask(const Op *op, const Node *query, const Shape *scores
     for (int position = 1; position <= mask->shape.rank; position++) {
         const Size extent = extent_from_end(mask, position);
         const Size matches = size_equals(extent, scores->dims[scores->rank - position]);
-        op_require(op, size_max(matches, size_equals(extent, size_of(1))), FAULT_SHAPE, "attn_mask",
+        OP_REQUIRE(op, size_max(matches, size_equals(extent, size_of(1))), FAULT_SHAPE, "attn_mask",
                    "%s does not broadcast to the scores, of shape %s", op_describe(op, "attn_mask"),
                    shape_string(scores));
     }

@@ -90,7 +90,7 @@ static void lower_categorical(Op *op)
     if (size < 0) {
         op_fail(op, "size", "size must not be negative, but is %" PRId64, size);
     }
-    op_require(op, size_less(size_of(0), classes), FAULT_SHAPE, "x", "%s has no classes to draw",
+    OP_REQUIRE(op, size_less(size_of(0), classes), FAULT_SHAPE, "x", "%s has no classes to draw",
                op_describe(op, "x"));
     Node *odds = node_retype(x, DTYPE_FP32);
     if (op_choice(op, "mode", CHOICES("logits", "probs"), 0) == 0) {

@@ -287,7 +287,7 @@ static Node *read_input(const Op *op)
 {
     Node *x = op_ranked(op, "x", 3, 3);
     const Size inputs = op_ranked(op, "weight_ih", 2, 2)->shape.dims[1];
-    op_require(op, size_equals(x->shape.dims[2], inputs), FAULT_SHAPE, "x",
+    OP_REQUIRE(op, size_equals(x->shape.dims[2], inputs), FAULT_SHAPE, "x",
                "weight_ih expects %s input features, but %s has %s", size_string(inputs),
                op_describe(op, "x"), size_string(x->shape.dims[2]));
     return node_with_extent(x, 2, inputs);

@@ -107,7 +107,7 @@ static void lower_extreme_position(Op *op)
     Node *x = op_tensor(op, "x");
     const int axis = op_axis(op, "axis", x->shape.rank, -1);
     const Dtype dtype = op_dtype(op, "output_dtype", T_INT32 | 1 << DTYPE_UINT16, DTYPE_INT32);
-    op_require(op, size_less(size_of(0), x->shape.dims[axis]), FAULT_SHAPE, "x",
+    OP_REQUIRE(op, size_less(size_of(0), x->shape.dims[axis]), FAULT_SHAPE, "x",
                "axis %d of x is empty, and so has no extreme", axis);
     Node *position = extreme_position(x, axis, op->row->variant == OP_MIN);
     return_reduced(op, node_retype(position, dtype), AXIS(axis));

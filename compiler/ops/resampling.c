@@ -32,7 +32,7 @@ static void return_resized(Op *op, Node *x, const Size *sizes, int count, Method
     Node *y = moved == 1 ? node_move_axis(x, 1, rank - 1) : x;
     for (int axis = rank - 1; axis >= first; axis--) {
         const Size outputs = op_extent(op, axis, sizes[axis - first]);
-        op_require(op, size_less_equal(size_min(outputs, size_of(1)), x->shape.dims[axis]),
+        OP_REQUIRE(op, size_less_equal(size_min(outputs, size_of(1)), x->shape.dims[axis]),
                    FAULT_SHAPE, "x", "axis %d of %s is empty, so it cannot be resized to %s", axis,
                    op_describe(op, "x"), size_string(outputs));
         y = resize_axis(y, axis - moved, outputs, method, mode);

@@ -130,7 +130,7 @@ static Range updated_range(const Op *op, const Slice *slice, Size count)
         range = range_of(op, slice);
         fault = size_is_from_data(range.count) ? FAULT_INDEX : FAULT_SHAPE;
     }
-    op_require(op, size_equals(range.count, count), fault, "update",
+    OP_REQUIRE(op, size_equals(range.count, count), fault, "update",
                "the slice takes %s positions of axis %d, but the update has %s",
                size_string(range.count), slice->axis, size_string(count));
     return (Range){range.start, count, range.step};

@@ -21,7 +21,7 @@ static void lower_topk(Op *op)
         count = extent;
     }
     const Size fits = size_mul(size_less_equal(size_of(0), count), size_less_equal(count, extent));
-    op_require(op, fits, FAULT_SHAPE, "k", "k is %s, but axis %d of %s has %s entries",
+    OP_REQUIRE(op, fits, FAULT_SHAPE, "k", "k is %s, but axis %d of %s has %s entries",
                size_string(count), axis, op_describe(op, "x"), size_string(extent));
     count = graph_bound(op->graph, count, 0, size_upper(extent), FAULT_SHAPE);
 
@@ -39,7 +39,7 @@ static void lower_classify(Op *op)
 {
     Node *given = op_tensor(op, "probabilities");
     Node *probabilities = node_reshape(given, SHAPE(shape_elements(&given->shape)));
-    op_require(op, size_less(size_of(0), probabilities->shape.dims[0]), FAULT_SHAPE,
+    OP_REQUIRE(op, size_less(size_of(0), probabilities->shape.dims[0]), FAULT_SHAPE,
                "probabilities", "there are no classes to choose from");
     op_set_result(op, 0, remove_axes(extreme_position(probabilities, 0, false), AXIS(0)));
     op_set_result(op, 1, node_retype(probabilities, DTYPE_FP32));
@@ -55,7 +55,7 @@ typedef struct {
 static Node *read_threshold(const Op *op, const char *name)
 {
     Node *threshold = op_tensor_or(op, name, DTYPE_FP32, -(double)INFINITY);
-    op_require(op, size_equals(shape_elements(&threshold->shape), size_of(1)), FAULT_SHAPE, name,
+    OP_REQUIRE(op, size_equals(shape_elements(&threshold->shape), size_of(1)), FAULT_SHAPE, name,
                "%s must be one number, but is %s", name, node_type_string(threshold));
     return node_retype(node_reshape(threshold, SHAPE(size_of(1))), DTYPE_FP32);
 }
@@ -64,7 +64,7 @@ static Node *read_threshold(const Op *op, const char *name)
 static Node *suppress(const Op *op, const Detections *detections, Size count)
 {
     Node *scores = detections->scores;
-    op_require(op, size_less(size_of(0), scores->shape.dims[2]), FAULT_SHAPE, NULL,
+    OP_REQUIRE(op, size_less(size_of(0), scores->shape.dims[2]), FAULT_SHAPE, NULL,
                "each box needs a score for at least one class");
     Node *thresholds[2];
     thresholds[0] = read_threshold(op, "iou_threshold");

@@ -115,7 +115,7 @@ static Node *sample(Node *x, Node *images, Taps rows, Taps columns, double paddi
 static Node *read_images(const Op *op)
 {
     Node *x = op_ranked(op, "x", 4, 4);
-    op_require(op, size_less(size_of(0), shape_product(&x->shape, 2, 4)), FAULT_SHAPE, "x",
+    OP_REQUIRE(op, size_less(size_of(0), shape_product(&x->shape, 2, 4)), FAULT_SHAPE, "x",
                "%s has no pixels to sample", op_describe(op, "x"));
     return x;
 }
@@ -203,7 +203,7 @@ void lower_affine(Op *op)
     const Size count = matrix->shape.dims[0];
     const Size fits =
         size_max(size_equals(count, size_of(1)), size_equals(count, x->shape.dims[0]));
-    op_require(op, fits, FAULT_SHAPE, "transform_matrix",
+    OP_REQUIRE(op, fits, FAULT_SHAPE, "transform_matrix",
                "%s must have one row, or one for each image of %s",
                op_describe(op, "transform_matrix"), op_describe(op, "x"));
     matrix = op_with_shape(op, "transform_matrix", matrix, SHAPE(count, size_of(6)));
@@ -331,7 +331,7 @@ void lower_crop_boxes(Op *op)
     if (images != NULL) {
         images = node_cast(op_with_shape(op, "box_indices", images, SHAPE(count)), DTYPE_INT32);
     } else {
-        op_require(
+        OP_REQUIRE(
             op, size_less_equal(count, x->shape.dims[0]), FAULT_SHAPE, "boxes",
             "without box_indices each box needs its own image, but there are %s boxes for %s",
             size_string(count), op_describe(op, "x"));

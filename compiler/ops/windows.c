@@ -42,7 +42,7 @@ const SpatialAxis *read_spatial_axes(const Op *op, const Node *x, const Size *ke
                                                    : NEW_ARRAY(int64_t, 2 * count);
     SpatialAxis *axes = NEW_ARRAY(SpatialAxis, count);
     for (int i = 0; i < count; i++, pad += 2) {
-        op_require(op, size_less(size_of(0), kernel[i]), FAULT_SHAPE, NULL,
+        OP_REQUIRE(op, size_less(size_of(0), kernel[i]), FAULT_SHAPE, NULL,
                    "the kernel is empty along axis %d", i + 2);
         axes[i] = (SpatialAxis){.input = x->shape.dims[i + 1],
                                 .kernel = kernel[i],
@@ -110,7 +110,7 @@ Window spatial_window(const Op *op, const SpatialAxis *axes, int count, bool cei
         const Size output = count_windows(axis, ceil_mode);
         /* Only an empty input may give an empty output. */
         const Size least = size_min(axis->input, size_of(1));
-        op_require(op, size_less_equal(least, output), FAULT_SHAPE, "x",
+        OP_REQUIRE(op, size_less_equal(least, output), FAULT_SHAPE, "x",
                    "the kernel spans %s positions, but axis %d of %s has only %s with its padding",
                    size_string(spatial_span(axis)), i + 2, op_describe(op, "x"),
                    size_string(size_add(axis->input, padding)));

@@ -9,13 +9,13 @@ enum {
     QUOTED_BYTES = 40, /* of an unexpected token */
 };
 
-static bool starts_name(char character)
+static inline bool starts_name(char character)
 {
     const int lower = character | 0x20;
     return (lower >= 'a' && lower <= 'z') || character == '_';
 }
 
-static bool continues_name(char character)
+static inline bool continues_name(char character)
 {
     return starts_name(character) || (character >= '0' && character <= '9') || character == '@';
 }

@@ -9,9 +9,11 @@
 
 static void describe_shape(Text *text, Dtype dtype, const Shape *shape)
 {
-    text_format(text, " %s", dtype_name(dtype));
+    text_add(text, " ");
+    text_add(text, dtype_name(dtype));
     for (int axis = 0; axis < shape->rank; axis++) {
-        text_format(text, ",%" PRId64, shape->dims[axis].constant);
+        text_add(text, ",");
+        text_add_integer(text, shape->dims[axis].constant);
     }
 }
 
