@@ -152,28 +152,28 @@ static void pack_sparse(Packing *packing)
     }
 }
 
-/* Takes `bits` bits of each code, from bit `lowest` up. Eight codes move at once. */
-static void put_plane(uint8_t *plane, const uint64_t pieces[8], int lowest, int bits)
+/* Adds a plane of `bits` to each run of a row, with the codes' bits from `lowest` up. A piece of
+ * eight codes moves at once. */
+static void put_plane(const Packing *packing, uint8_t *row, const uint8_t *codes, int lowest,
+                      int bits)
 {
+    const int64_t runs = (packing->matrix->source.depth + MILRT_RUN - 1) / MILRT_RUN;
+    const int64_t run_bytes = (int64_t)8 * packing->matrix->fields.bits;
     const uint64_t mask = ((1U << bits) - 1U) * UINT64_C(0x0101010101010101);
-    for (int word = 0; word < bits; word++) {
-        uint64_t fields = 0;
-        for (int position = word; position < 8; position += bits) {
-            fields |= (pieces[position] >> lowest & mask) << (position - word);
+    for (int piece = 0; piece < 8 && bits > 0; piece++) {
+        const int position = milrt_piece_position(piece);
+        const int shift = position / bits * bits;
+        const uint8_t *from = codes + (ptrdiff_t)8 * piece;
+        uint8_t *to = row + (ptrdiff_t)8 * (lowest + position % bits);
+        for (int64_t run = 0; run < runs; run++) {
+            uint64_t eight;
+            uint64_t fields;
+            memcpy(&eight, from + run * MILRT_RUN, sizeof eight);
+            memcpy(&fields, to + run * run_bytes, sizeof fields);
+            fields |= (eight >> lowest & mask) << shift;
+            memcpy(to + run * run_bytes, &fields, sizeof fields);
         }
-        memcpy(plane + (ptrdiff_t)8 * word, &fields, sizeof fields);
     }
-}
-
-static void put_run(uint8_t *run, const uint8_t *codes, int bits)
-{
-    uint64_t pieces[8];
-    for (int piece = 0; piece < 8; piece++) {
-        memcpy(&pieces[milrt_piece_position(piece)], codes + (ptrdiff_t)8 * piece, 8);
-    }
-    const int low = milrt_low_bits(bits);
-    put_plane(run, pieces, 0, low);
-    put_plane(run + (ptrdiff_t)8 * low, pieces, low, bits - low);
 }
 
 static void pack_planes(Packing *packing)
@@ -183,16 +183,16 @@ static void pack_planes(Packing *packing)
     const int bits = matrix->fields.bits;
     uint8_t *codes = evaluator_scratch(packing->evaluator, depth + MILRT_RUN, 1);
     LevelFinder *levels = matrix->layout.level_bytes != 0 ? levels_start(packing) : NULL;
-    uint8_t *run = packing->bytes;
+    const int low = milrt_low_bits(bits);
     for (Band band = band_new(packing); band_next(packing, &band);) {
         for (int64_t r = 0; r < band.rows; r++) {
             memcpy(codes, band.elements + r * depth, (size_t)depth);
             if (levels) {
                 levels_add_row(levels, band.first + r, codes);
             }
-            for (int64_t k = 0; k < depth; k += MILRT_RUN, run += (ptrdiff_t)8 * bits) {
-                put_run(run, codes + k, bits);
-            }
+            uint8_t *row = packing->bytes + (uint64_t)(band.first + r) * matrix->layout.row_bytes;
+            put_plane(packing, row, codes, 0, low);
+            put_plane(packing, row, codes, low, bits - low);
         }
     }
     if (levels) {

@@ -79,19 +79,33 @@ MILRT_INLINE void prefetch_block(const uint8_t *run, int bits, size_t ahead)
     }
 }
 
+/* The run that starts at column `k` of a block. */
+MILRT_INLINE void dot_run(dots_kind kind, const row_tables *tables, const uint8_t *run, ptrdiff_t k,
+                          line_blocks x, vi sums[4], vf totals[4])
+{
+    if (kind.arithmetic == MILRT_FLOATS) {
+        dot_run_floats(kind, tables, run, (const float *)x.floats + k, totals);
+    } else if (kind.arithmetic == MILRT_WORDS) {
+        dot_run_words(kind, tables, run, (const int16_t *)x.integers + k, sums);
+    } else {
+        dot_run_bytes(kind, tables, run, (const char *)x.integers + k, sums);
+    }
+}
+
+/* For one token and 4 bits, a loop over the runs would keep the core from matching memory. */
 MILRT_INLINE void dot_block(dots_kind kind, const row_tables *tables, const uint8_t *run,
                             size_t ahead, int32_t count, line_blocks x, vf totals[4])
 {
     vi sums[4] = {vi_set(0), vi_set(0), vi_set(0), vi_set(0)};
-    const int run_bytes = 8 * kind.format.bits;
     prefetch_block(run, kind.format.bits, ahead);
-    for (ptrdiff_t k = 0; k < count; k += MILRT_RUN, run += run_bytes) {
-        if (kind.arithmetic == MILRT_FLOATS) {
-            dot_run_floats(kind, tables, run, (const float *)x.floats + k, totals);
-        } else if (kind.arithmetic == MILRT_WORDS) {
-            dot_run_words(kind, tables, run, (const int16_t *)x.integers + k, sums);
-        } else {
-            dot_run_bytes(kind, tables, run, (const char *)x.integers + k, sums);
+    if (kind.tokens == 1 && kind.format.bits == 4 && count == MILRT_BLOCK) {
+        MILRT_UNROLL
+        for (ptrdiff_t k = 0; k < MILRT_BLOCK; k += MILRT_RUN, run += 8 * kind.format.bits) {
+            dot_run(kind, tables, run, k, x, sums, totals);
+        }
+    } else {
+        for (ptrdiff_t k = 0; k < count; k += MILRT_RUN, run += 8 * kind.format.bits) {
+            dot_run(kind, tables, run, k, x, sums, totals);
         }
     }
     MILRT_UNROLL
