@@ -5,6 +5,9 @@
 enum {
     /* A constant of more elements is folded only if that does not make the weights much larger. */
     ALWAYS_FOLDED_ELEMENTS = 1 << 16,
+    /* Beyond this, a constant may be only so many times as large as all that the model holds. */
+    MAX_INFLATED_ELEMENTS = 1 << 24,
+    MAX_INFLATION = 4,
     MAX_NODES = 1 << 21,
     MAX_FEATURES = 4096, /* each is a parameter of the entry point */
 };
@@ -59,6 +62,7 @@ Node *graph_node(Graph *graph, NodeKind kind, Dtype dtype, const Shape *shape)
     if (graph->node_count == MAX_NODES) {
         graph_fail(graph, "the function takes more than %d primitives", MAX_NODES);
     }
+    graph->given_elements += kind == NODE_LITERAL || kind == NODE_COMPRESSED ? elements : 0;
     Node *node = NEW(Node);
     node->kind = kind;
     node->dtype = dtype;
@@ -76,6 +80,16 @@ static bool has_constant_sizes(const Node *node)
         constant &= size_is_constant(node->as.ranges[i].start);
     }
     return constant;
+}
+
+/* A few lines can repeat a number, or double a tensor, until it would fill a disk. */
+static bool is_inflated(const Node *node)
+{
+    const bool repeats = node->kind == NODE_BROADCAST || node->kind == NODE_SLIDE ||
+                         node->kind == NODE_CONCAT || node->kind == NODE_MAP;
+    const int64_t elements = repeats ? shape_elements(&node->shape).constant : 0;
+    return elements > MAX_INFLATED_ELEMENTS &&
+           (double)elements > MAX_INFLATION * node->graph->given_elements;
 }
 
 static bool is_worth_folding(const Node *node)
@@ -96,7 +110,7 @@ static bool is_constant(const Node *node)
             return false;
         }
     }
-    if (!has_constant_sizes(node)) {
+    if (!has_constant_sizes(node) || is_inflated(node)) {
         return false;
     }
     if (node->kind == NODE_MAP || node->kind == NODE_CONCAT) {
@@ -110,7 +124,8 @@ Node *graph_append(Node *node)
 {
     node->constant = is_constant(node);
     if (node_is_view(node)) {
-        node->stored = has_constant_sizes(node) && node_is_stored(node->inputs.items[0]);
+        node->stored =
+            has_constant_sizes(node) && !is_inflated(node) && node_is_stored(node->inputs.items[0]);
         node->viewed = node_behind_views(node->inputs.items[0]);
     }
     node->block = node->graph->current;

@@ -155,6 +155,7 @@ struct Graph {
     NodeList states;
     Block *body;
     int node_count;
+    double given_elements; /* of the literal and compressed nodes */
 
     /* Where new nodes go, and what they are for. */
     Block *current;

@@ -18,10 +18,13 @@ void set_view(Layout *layout, const Node *node, const View *view)
 Buffer *new_buffer(Layout *layout, BufferKind kind, Dtype dtype, const Node *like)
 {
     int64_t elements = 1;
+    int64_t longest = 0; /* which matters if the tensor is empty */
     for (int i = 0; i < like->shape.rank; i++) {
-        elements *= size_upper(like->shape.dims[i]);
+        const int64_t extent = size_upper(like->shape.dims[i]);
+        elements *= extent;
+        longest = extent > longest ? extent : longest;
     }
-    if (elements > MIL_MAX_ELEMENTS) {
+    if (elements > MIL_MAX_ELEMENTS || longest > MIL_MAX_ELEMENTS) {
         layout->graph->origin = like->origin;
         graph_fail(layout->graph, "%s has over %d elements%s", node_type_string(like),
                    MIL_MAX_ELEMENTS,
