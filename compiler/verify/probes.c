@@ -1,5 +1,7 @@
 #include "verify/probes.h"
 
+#include "emit/syntax.h"
+
 /* A value that is whole in memory once its step has run. */
 typedef struct {
     const Node *node;
@@ -169,7 +171,7 @@ static void add_probe(Procedure *procedure, const Step *after, const Candidate *
     step_size(step, "rows", matrix.shape.dims[0]);
     step_size(step, "columns", matrix.shape.dims[1]);
     step_view(step, "input", &matrix, ACCESS_READ);
-    const Probe probe = {candidate->node, after};
+    const Probe probe = {candidate->node, after, step};
     LIST_PUSH(*probes, probe);
 }
 
@@ -206,5 +208,12 @@ void add_probes(const Compilation *subject, const Compilation *reference, ProbeL
         }
         insert_probes(&fused, in_subject);
         insert_probes(&plain, in_reference);
+    }
+}
+
+void direct_probes(const ProbeList *probes, const char *path)
+{
+    for (int i = 0; i < probes->count; i++) {
+        step_symbol(probes->items[i].own_step, "path", c_string(path));
     }
 }

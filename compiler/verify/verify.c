@@ -8,7 +8,6 @@
 #include "verify/traces.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 /* One of the two programs. It is built when first needed, and keeps its state between calls. */
 typedef struct {
@@ -49,6 +48,7 @@ static const Toolchain *reference_toolchain(void)
 static void build(Program *program, bool random_weights)
 {
     program->folder = folder_temporary();
+    direct_probes(&program->probes, path_join(program->folder, "trace"));
     program->toolchain = program->toolchain ? program->toolchain : reference_toolchain();
     Binary binary = {program->toolchain, PRODUCT_PROGRAM,
                      .weights = {WEIGHTS_FILE, random_weights}};
@@ -71,7 +71,6 @@ static void make_call(const Program *program, const Call *call)
     words_add_all(&words, &call->words);
     words_add_all(&words, &program->execution);
     folder_remove(file_of(program, "trace"));
-    (void)setenv(MILRT_TRACE_VARIABLE, file_of(program, "trace"), 1);
     progress_show("running %s", printable(call->name));
     if (program_run_logged(&words, file_of(program, "log")) != 0) {
         const FileContents log = file_map(file_of(program, "log"));

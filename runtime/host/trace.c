@@ -86,14 +86,13 @@ static void summarize(const milrt_run *run, const milrt_trace_step *step,
 
 void milrt_trace(milrt_run *run, const milrt_trace_step *step)
 {
-    const char *path = getenv(MILRT_TRACE_VARIABLE);
     const uint64_t visit = count_visit((size_t)step->probe);
-    if (!path || (visit >= VISITS_IN_FULL && (visit & (visit - 1)) != 0)) {
+    if (visit >= VISITS_IN_FULL && (visit & (visit - 1)) != 0) {
         return;
     }
     milrt_trace_record record = {.probe = (uint64_t)step->probe, .visit = visit};
     summarize(run, step, &record);
-    stream = stream ? stream : fopen(path, "wb");
+    stream = stream ? stream : fopen(step->path, "wb");
     if (!stream || fwrite(&record, sizeof record, 1, stream) != 1 || fflush(stream) != 0) {
         give_up();
     }

@@ -5,9 +5,6 @@
 
 #include "run.h"
 
-/* Names the file that the records go to. */
-#define MILRT_TRACE_VARIABLE "MILRT_TRACE"
-
 #define MILRT_SKETCH_SIZE 256
 
 typedef struct {
@@ -15,6 +12,7 @@ typedef struct {
     int32_t rows;
     int32_t columns;
     milrt_view input;
+    const char *path; /* of the file for the records; the same in every step */
 } milrt_trace_step;
 
 typedef struct {
