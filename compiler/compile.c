@@ -112,7 +112,9 @@ const Compilation *compile_model(const Model *model, const Options *options)
     const FunctionList functions = choose_functions(model, &options->functions);
     check_ops_supported(functions.items, functions.count);
     const ModelFunction *const *bounded = bound_inputs(functions.items, functions.count, options);
-    memmove(functions.items, bounded, (size_t)functions.count * sizeof(const ModelFunction *));
+    for (int i = 0; i < functions.count; i++) {
+        functions.items[i] = bounded[i];
+    }
     for (int i = 0; i < options->renames.count; i++) {
         apply_rename(&functions, options->renames.items[i]);
     }

@@ -57,6 +57,7 @@ static Size make_sum(int64_t constant, const SizeTerm *terms, int count)
         for (int j = 0; j < terms[i].count; j++) {
             const SizeAtom *atom = terms[i].atoms[j];
             bounds = multiply_bounds(bounds, atom->bounds);
+            sum->name = sum->name ? sum->name : atom->name;
             sum->from_data |= atom->from_data;
             sum->depth = atom->depth > sum->depth ? atom->depth : sum->depth;
         }
@@ -98,7 +99,7 @@ static const SizeAtom *const *complete_atom(SizeAtom atom)
         const SizeSum *sum = atom.operands[i].sum;
         atom.hash = hash_integer(atom.hash, size_hash(atom.operands[i]));
         if (sum) {
-            atom.name = atom.name ? atom.name : sum->terms[0].atoms[0]->name;
+            atom.name = atom.name ? atom.name : sum->name;
             atom.from_data |= sum->from_data;
             atom.depth = sum->depth >= atom.depth ? sum->depth + 1 : atom.depth;
         }

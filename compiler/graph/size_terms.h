@@ -42,6 +42,7 @@ typedef struct {
 typedef struct SizeSum {
     int count;
     const SizeTerm *terms;
+    const char *name; /* of a variable that it depends on */
     Bounds bounds;
     bool from_data;
     int depth;

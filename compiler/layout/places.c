@@ -227,13 +227,14 @@ static const View *find_home(Layout *layout, const Node *node, const Order *orde
     if (placement->home || depth > MAX_NESTED_HOMES) {
         return placement->home;
     }
+    const Node *concat = layout->options->unfused ? NULL : home_concat(layout, node);
     /* An fp16 output would cut short what other steps are to read at full width. */
     const Usage *usage = &layout->usage[node->id];
     if (output >= 0 && (usage->users.count == 0 || usage->storage == node->dtype)) {
         const View view = view_dense(layout->outputs[output], &node->shape, NULL);
         placement->home = duplicate(&view, sizeof view);
-    } else if (!layout->options->unfused && home_concat(layout, node)) {
-        find_assembly(layout, home_concat(layout, node), node, order, depth + 1);
+    } else if (concat) {
+        find_assembly(layout, concat, node, order, depth + 1);
     } else if (!layout->options->unfused && output < 0) {
         placement->home = home_of_transposed(layout, node, order, depth);
     }

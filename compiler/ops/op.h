@@ -65,8 +65,8 @@ typedef struct {
     Opset since;                 /* 0 for the first */
     Opset until;                 /* inclusive; 0 for the last */
     const Parameter *parameters; /* ends with a NULL name */
-    int blocks;
     void (*lower)(Op *op);
+    int blocks;
     int variant; /* lets one lowering serve several rows */
 } OpRow;
 

@@ -49,7 +49,8 @@ static void check_object_format(const char *triple, const char *magic)
     need_program("clang");
     generate();
     RUN_OK("rm", "model/milrt_host_pool.c");
-    RUN_OK("sh", "-c", "clang --target=$0 -ffreestanding -c " STRICT " model/*.c", triple);
+    const char *command = "clang --target=$0 -ffreestanding -c " STRICT " model/*.c";
+    RUN_OK("sh", "-c", command, triple);
     CHECK(string_starts_with(read_file("digits.o"), magic));
     CHECK(string_starts_with(read_file("milrt_core_run.o"), magic));
 }
