@@ -60,13 +60,17 @@ static void lay_out_expression(Layout *layout, const Node *node)
     set_view(layout, node, &to);
 }
 
+static const char *buffer_key(const Buffer *buffer)
+{
+    return string_format("%d", buffer->id);
+}
+
 /* Gives all the targets their values as if at once. */
 static void assign(Layout *layout, const View *targets, Node *const *values, int count)
 {
-    bool *is_target = NEW_ARRAY(bool, layout->procedure->buffers.count);
-    const int known_buffers = layout->procedure->buffers.count;
+    Table overwritten = {0};
     for (int i = 0; i < count; i++) {
-        is_target[targets[i].buffer->id] = true;
+        table_set(&overwritten, buffer_key(targets[i].buffer), targets[i].buffer);
     }
     Expression **sources = NEW_ARRAY(Expression *, count);
     for (int i = 0; i < count; i++) {
@@ -74,7 +78,7 @@ static void assign(Layout *layout, const View *targets, Node *const *values, int
         const View *view = sources[i]->root->kind == TERM_VIEW ? &sources[i]->root->view : NULL;
         if (view && view_same(view, &targets[i])) {
             sources[i] = NULL;
-        } else if (view && view->buffer->id < known_buffers && is_target[view->buffer->id]) {
+        } else if (view && table_get(&overwritten, buffer_key(view->buffer))) {
             const Order order = order_of(view);
             const View copy = fresh_view(layout, values[i], &order);
             compute(layout, sources[i], &copy, values[i]);
