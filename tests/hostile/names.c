@@ -91,7 +91,7 @@ TEST(names_that_are_not_identifiers_stay_text)
                                  "?\?/",
                                  "\"\\",
                                  "a\nb\r",
-                                 "\xc3\xa9\xe2\x80\xae",
+                                 "\xc3\xa9\xe2\x80\xa8",
                                  "%s%n",
                                  "9",
                                  " ",
