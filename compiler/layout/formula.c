@@ -60,6 +60,12 @@ static bool is_lone_product(const Term *term)
            !takes_number(term);
 }
 
+static bool is_lone_relu(const Term *term)
+{
+    return term->kind == TERM_MAP && term->op == OP_MAX && term->uses == 1 && takes_number(term) &&
+           term->operands[1]->number == 0;
+}
+
 /* Picks the routine for a map, and the terms that it reads from strips. */
 static Instruction map_instruction(const Term *term, Term **sources)
 {
@@ -68,7 +74,9 @@ static Instruction map_instruction(const Term *term, Term **sources)
         sources[i] = term->operands[i];
     }
     if (takes_number(term)) {
-        return (Instruction){.routine = operator_info(term->op)->with_number,
+        const bool caps = term->op == OP_MIN && is_lone_relu(term->operands[0]);
+        sources[0] = caps ? term->operands[0]->operands[0] : sources[0];
+        return (Instruction){.routine = caps ? "capped_relu" : operator_info(term->op)->with_number,
                              .source_count = 1,
                              .argument_kind = ARGUMENT_FLOAT,
                              .argument = term->operands[1]->number};

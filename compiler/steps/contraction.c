@@ -59,9 +59,10 @@ static Blocking choose_blocking(const Contraction *contraction)
     Blocking blocking = {0};
     if (fewest_tokens <= MILRT_FEW_TOKENS) {
         const int64_t lines = milrt_few_lines((int32_t)milrt_smaller(tokens, MILRT_FEW_TOKENS));
-        blocking.packed_bytes = lines * milrt_blocks_in(depth) * MILRT_LINE_BYTES;
+        blocking.packed_bytes =
+            MILRT_PACKED_HEADER_BYTES + lines * milrt_blocks_in(depth) * MILRT_LINE_BYTES;
     }
-    if (tokens <= MILRT_FEW_TOKENS) {
+    if (tokens < MILRT_FEWEST_LANES) {
         return blocking;
     }
     const int64_t lanes = whole_units(rows, LANE_UNIT);

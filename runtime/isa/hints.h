@@ -28,10 +28,12 @@
 #define MILRT_NOINLINE static __attribute__((noinline, unused))
 #define MILRT_ALIASING __attribute__((may_alias))
 #define MILRT_PREFETCH(address) __builtin_prefetch(address)
+#define MILRT_PREFETCH_FAR(address) __builtin_prefetch(address, 0, 2) /* not into L1 */
 #else
 #define MILRT_NOINLINE static
 #define MILRT_ALIASING
 #define MILRT_PREFETCH(address) (void)(address)
+#define MILRT_PREFETCH_FAR(address) (void)(address)
 #endif
 
 #if defined(MILRT_NO_COPIES)

@@ -19,6 +19,9 @@ static inline milrt_arithmetic choose_arithmetic(const batch_job *job, bool weig
         step->depth < INTEGER_DEPTH) {
         return MILRT_FLOATS;
     }
+    if (weights_resident && (int64_t)step->rows * step->depth < INTEGER_WEIGHTS) {
+        return MILRT_FLOATS;
+    }
     if (!weights->integers && step->tokens < REQUANTIZED_TOKENS) {
         return weights->dots_words && step->tokens <= MILRT_FEW_TOKENS ? MILRT_WORDS : MILRT_FLOATS;
     }
@@ -28,12 +31,21 @@ static inline milrt_arithmetic choose_arithmetic(const batch_job *job, bool weig
     return MILRT_WORDS_GAIN ? MILRT_WORDS : MILRT_FLOATS;
 }
 
+/* Dot products decode the weights again for every four tokens. Where one vector holds twice that
+ * many, decoding them once into a panel is quicker. */
+static inline bool takes_dot_products(const batch_job *job)
+{
+    const bool fills_vector = MILRT_LANES == MILRT_FEW_TOKENS && job->weights->integers &&
+                              job->step->tokens >= MILRT_FEWEST_LANES;
+    return job->step->tokens <= MILRT_FEW_TOKENS && !fills_vector;
+}
+
 static void contract_batch(batch_job job)
 {
     const milrt_contract_step *step = job.step;
-    const bool few = step->tokens <= MILRT_FEW_TOKENS;
-    const bool weights_resident =
-        !few && step->holds_weights && step->tokens / MILRT_RESIDENT_RATIO >= step->rows;
+    const bool few = takes_dot_products(&job);
+    const bool weights_resident = !few && step->holds_weights && step->depth > 0 &&
+                                  step->tokens / MILRT_RESIDENT_RATIO >= step->rows;
     job.arithmetic = choose_arithmetic(&job, weights_resident);
     job.packed = step->packs_in_scratch ? workspace_of(job.run, step, 0).end
                                         : job.run->memory[MILRT_ARENA] + step->packed;

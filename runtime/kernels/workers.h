@@ -7,7 +7,7 @@
 
 /* Work of fewer cycles than this is done before another thread would have fetched its share. */
 enum {
-    PARALLEL_CYCLES = 12000
+    PARALLEL_CYCLES = 24000
 };
 
 /* Aligned as the plan says, and holding anything. */

@@ -66,6 +66,7 @@ MILRT_CONTRACTION_KERNELS(MILRT_DECLARE_KERNEL)
  * is in kernels/contraction/tuning.h. */
 enum {
     MILRT_FEW_TOKENS = 8,     /* up to here, dot products run along the depth; a multiple of 4 */
+    MILRT_FEWEST_LANES = 5,   /* but from here, tokens may take the lanes of a vector instead */
     MILRT_FEW_SUMS = 1024,    /* and this many results are finished at once */
     MILRT_PANEL_LINES = 16,   /* streamed lines that are prepared at once; a multiple of 16 */
     MILRT_PASS_LINES = 64,    /* and that are summed at once; a multiple of the panel's */

@@ -51,9 +51,9 @@ typedef void milrt_with_number(const milrt_strips *s, int to, int a, float numbe
 /* `select` is a ? b : c on lanes of either kind. `multiply_add` is a * b + c. */
 #define MILRT_TERNARY_ROUTINES(X) X(select) X(multiply_add)
 
-/* A NaN in the strip stays one. */
+/* `capped_relu` limits to [0, number]. A NaN in the strip stays one. */
 #define MILRT_NUMBER_ROUTINES(X)                                                         \
-    X(add_number) X(mul_number) X(min_number) X(max_number) X(leaky_relu)
+    X(add_number) X(mul_number) X(min_number) X(max_number) X(leaky_relu) X(capped_relu)
 
 /* clang-format on */
 

@@ -230,12 +230,11 @@ static void run_contraction(Rig *rig, milrt_contract_step *step)
     step->holds_weights = step->tokens >= MILRT_RESIDENT_RATIO * step->rows;
     const int32_t lines = step->holds_weights ? step->rows : smaller_of(step->tokens, MOST_LANES);
     const int64_t blocks = milrt_blocks_in(step->depth);
-    int64_t bytes = milrt_few_lines(step->tokens) * blocks * MILRT_LINE_BYTES;
-    if (step->tokens > MILRT_FEW_TOKENS) {
-        step->chunk = pieces_of(lines, 16) * 16;
-        bytes = MILRT_PACKED_HEADER_BYTES +
-                step->chunk * blocks * milrt_lane_bytes(step->depth, step->holds_weights);
-    }
+    const int32_t few_lines = milrt_few_lines(smaller_of(step->tokens, MILRT_FEW_TOKENS));
+    step->chunk = step->tokens >= MILRT_FEWEST_LANES ? pieces_of(lines, 16) * 16 : 0;
+    const int64_t in_lanes = step->chunk * milrt_lane_bytes(step->depth, step->holds_weights);
+    const int64_t bytes =
+        MILRT_PACKED_HEADER_BYTES + blocks * milrt_larger(few_lines * MILRT_LINE_BYTES, in_lanes);
     step->packs_in_scratch = true;
     rig_scratch(rig, strips, (size_t)(milrt_workspace_bytes(step->chunk) + bytes));
     milrt_contract(&rig->run, step);

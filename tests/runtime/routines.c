@@ -223,17 +223,19 @@ TEST(comparisons_and_select_match_c)
 
 TEST(routines_with_a_number_keep_nan)
 {
-    static milrt_with_number *const routines[] = {
-        milrt_add_number, milrt_mul_number, milrt_min_number, milrt_max_number, milrt_leaky_relu};
+    static milrt_with_number *const routines[] = {milrt_add_number, milrt_mul_number,
+                                                  milrt_min_number, milrt_max_number,
+                                                  milrt_leaky_relu, milrt_capped_relu};
     for (Rig rig = {0}; next_isa(&rig);) {
         const milrt_strips s = strips_of(&rig, EDGES);
         memcpy(s.lanes, edges, sizeof edges);
-        for (int c = 0; c < 5; c++) {
+        for (int c = 0; c < COUNT_OF(routines); c++) {
             routines[c](&s, 1, 0, 0.25F);
             for (int i = 0; i < EDGES; i++) {
                 const float x = edges[i];
-                const float wants[] = {x + 0.25F, x / 4, fminf(x, 0.25F), fmaxf(x, 0.25F),
-                                       x < 0 ? x / 4 : x};
+                const float wants[] = {x + 0.25F,         x / 4,
+                                       fminf(x, 0.25F),   fmaxf(x, 0.25F),
+                                       x < 0 ? x / 4 : x, fminf(fmaxf(x, 0), 0.25F)};
                 CHECK_NEAR(strip_lanes(&s, 1)[i], isnan(x) ? x : wants[c], 0);
             }
         }

@@ -133,6 +133,11 @@ MILRT_INLINE void prefetch_at(const void *base, size_t offset)
     MILRT_PREFETCH((const void *)((uintptr_t)base + offset)); /* NOLINT(*-int-to-ptr) */
 }
 
+MILRT_INLINE void prefetch_far(const void *base, size_t offset)
+{
+    MILRT_PREFETCH_FAR((const void *)((uintptr_t)base + offset)); /* NOLINT(*-int-to-ptr) */
+}
+
 MILRT_INLINE float stored_number(uint8_t type, const uint8_t *numbers, size_t index)
 {
     if (type == MILRT_F16) {

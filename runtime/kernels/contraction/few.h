@@ -156,7 +156,9 @@ static void contract_few(const batch_job *batch)
     job.batch = *batch;
     job.lines = milrt_few_lines(step->tokens);
     job.blocks = (int32_t)milrt_blocks_in(step->depth);
-    job.tokens = blocks_at(batch->packed, (ptrdiff_t)job.blocks * job.lines);
+    *(uint8_t *)batch->packed = PACKED_FOR_DOTS;
+    job.tokens =
+        blocks_at(batch->packed + MILRT_PACKED_HEADER_BYTES, (ptrdiff_t)job.blocks * job.lines);
     if (!pack_few_as(&job, batch->arithmetic)) {
         (void)pack_few_as(&job, MILRT_FLOATS);
     }

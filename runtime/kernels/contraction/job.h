@@ -5,6 +5,12 @@
 #include "gather.h"
 #include "rounding.h"
 
+/* The first byte of `packed` tells a later step with the same input how it was packed: in lanes, as
+ * a milrt_arithmetic, or else as this. */
+enum {
+    PACKED_FOR_DOTS = 0xFF
+};
+
 typedef struct {
     const milrt_run *run;
     const milrt_contract_step *step;

@@ -4,7 +4,7 @@
 #ifndef MILRT_KERNELS_CONTRACTION_MANY_H
 #define MILRT_KERNELS_CONTRACTION_MANY_H
 
-#include "resident.h"
+#include "lookahead.h"
 
 /* Streamed lines and their sums with every resident lane. */
 typedef struct {
@@ -13,25 +13,21 @@ typedef struct {
     int32_t first;
     int32_t lines;
     ptrdiff_t pitch; /* of space.sums */
+    float *bias;     /* of resident weights, from which the first block's sums start */
+    lookahead ahead;
 } streamed_pass;
 
+/* For streamed weights, each of which has one bias for all the lanes. */
 static void start_sums(const streamed_pass *pass)
 {
     const many_job *job = pass->job;
     const int32_t lines = rounded_up(pass->lines, TILE_LINES);
-    const int32_t rows = job->weights_resident ? job->lanes : pass->lines;
     float *bias = (float *)pass->space.panel.floats;
-    read_bias(&job->batch, job->weights_resident ? 0 : pass->first, rows, bias);
-    clear_floats(bias + rows, (job->weights_resident ? job->padded_lanes : lines) - rows);
+    read_bias(&job->batch, pass->first, pass->lines, bias);
+    clear_floats(bias + pass->lines, lines - pass->lines);
     const int32_t lanes = job->padded_lanes;
     for (int32_t line = 0; line < lines; line++) {
         float *sums = pass->space.sums + line * pass->pitch;
-        if (job->weights_resident) {
-            for (int32_t i = 0; i < lanes; i += MILRT_LANES) {
-                vf_store(sums + i, vf_load(bias + i));
-            }
-            continue;
-        }
         const vf start = vf_set(bias[line]);
         for (int32_t i = 0; i < lanes; i += MILRT_LANES) {
             vf_store(sums + i, start);
@@ -39,52 +35,31 @@ static void start_sums(const streamed_pass *pass)
     }
 }
 
-/* The weights that the panel after `panel` will need, at the same line. */
-typedef struct {
-    const uint8_t *first;
-    size_t row_bytes;
-    size_t block_bytes; /* 0 if there is nothing to fetch */
-} upcoming_weights;
-
-static inline upcoming_weights weights_after(const streamed_pass *pass, milrt_tile panel)
+static inline void expect_panel_after(streamed_pass *pass, milrt_tile panel)
 {
     const batch_job *batch = &pass->job->batch;
-    const milrt_decoder *weights = batch->weights;
-    upcoming_weights next = {weights->base, weights->row_bytes, 0};
-    if (pass->job->weights_resident) {
-        return next;
-    }
     panel.row += panel.rows;
     if (panel.row == pass->first + pass->lines) {
-        const bool last = panel.column + panel.columns == weights->depth;
+        const bool last = panel.column + panel.columns == batch->weights->depth;
         panel.row = last ? panel.row : pass->first;
         panel.column = last ? 0 : panel.column + panel.columns;
     }
-    if (panel.row < batch->step->rows) {
-        next.first += (size_t)weights_tile(batch, panel).row * weights->row_bytes +
-                      (size_t)panel.column / 8 * weights->element_bits;
-        next.block_bytes = (size_t)MILRT_BLOCK / 8 * weights->element_bits;
+    if (!pass->job->weights_resident && panel.row < batch->step->rows) {
+        expect_panel(&pass->ahead, batch->weights, weights_tile(batch, panel));
     }
-    return next;
 }
 
-/* Fetching goes between the tiles, so that few misses are under way at once. */
 static inline void multiply_slot(tile_product *product, tile_operands *operands, int32_t lines,
-                                 upcoming_weights next)
+                                 lookahead *ahead)
 {
-    const line_blocks panel = operands->lines;
-    float *sums = operands->sums;
     for (int32_t line = 0; line < lines; line += TILE_LINES) {
-        for (size_t offset = 0; offset < next.block_bytes; offset += 64) {
-            MILRT_UNROLL
-            for (int32_t i = 0; i < TILE_LINES; i++) {
-                prefetch_at(next.first, (size_t)(line + i) * next.row_bytes + offset);
-            }
-        }
-        operands->lines = blocks_from(&panel, line);
-        operands->sums = sums + line * operands->pitch;
+        fetch_ahead(ahead, line);
         product(operands);
+        operands->lines = blocks_from(&operands->lines, TILE_LINES);
+        operands->earlier += TILE_LINES * operands->earlier_pitch;
+        operands->sums += TILE_LINES * operands->pitch;
     }
+    ahead->block_bytes = 0;
 }
 
 static inline void add_multiple(float *sums, float factor, const float *values, int32_t count)
@@ -169,10 +144,11 @@ static inline void prepare_floats(const streamed_pass *pass, prepared_panel *pan
     }
 }
 
-static void multiply_panel(const streamed_pass *pass, milrt_tile tile)
+static void multiply_panel(streamed_pass *pass, milrt_tile tile)
 {
     const many_job *job = pass->job;
-    upcoming_weights next = weights_after(pass, tile);
+    const bool from_bias = job->weights_resident && tile.column == 0;
+    expect_panel_after(pass, tile);
     prepared_panel panel = prepare_integers(pass, tile);
     for (int32_t lane = 0; lane < job->lanes; lane += TILE_LANES) {
         const packed_slot slot = slot_at(job, tile.column / MILRT_BLOCK, lane);
@@ -186,14 +162,30 @@ static void multiply_panel(const streamed_pass *pass, milrt_tile tile)
                                   slot.crosses,
                                   integers ? panel.integer_depth : tile.columns,
                                   pass->space.panel,
+                                  from_bias ? pass->bias + lane : sums,
+                                  from_bias ? 0 : pass->pitch,
                                   sums,
                                   pass->pitch};
         const milrt_arithmetic arithmetic = integers ? job->batch.arithmetic : MILRT_FLOATS;
-        multiply_slot(tile_for(arithmetic, slot.width / MILRT_LANES), &operands, tile.rows, next);
-        next.block_bytes = 0;
+        multiply_slot(tile_for(arithmetic, slot.width / MILRT_LANES), &operands, tile.rows,
+                      &pass->ahead);
         if (panel.has_outliers) {
             add_line_outliers(pass, &slot, tile.rows, sums);
         }
+    }
+}
+
+/* Dense sums serve as strip 0 where they are. Strip 1 then lies a `length` away. */
+static inline void finish_in_place(streamed_pass *pass, milrt_tile tile)
+{
+    const milrt_strips *own = &pass->space.strips;
+    const int32_t height = own->length / tile.columns;
+    for (int32_t row = 0; row < tile.rows; row += height) {
+        milrt_strips s = strips_at(own->run, pass->space.sums + row * pass->pitch);
+        s.length = (int32_t)(own->lanes - s.lanes);
+        set_tile(
+            &s, (milrt_tile){tile.row + row, 0, smaller_of(height, tile.rows - row), tile.columns});
+        finish_strip(&s, &pass->job->batch.step->result);
     }
 }
 
@@ -207,7 +199,11 @@ static void finish_sums(streamed_pass *pass)
     const int32_t tokens_before = job->batch.batch * job->batch.step->tokens;
     if (job->weights_resident) {
         const milrt_tile tile = {tokens_before + pass->first, 0, pass->lines, job->lanes};
-        finish_tile(s, result, tile, sums, pass->pitch);
+        if (job->lanes == pass->pitch && job->lanes <= s->length && result->finish.strips <= 2) {
+            finish_in_place(pass, tile);
+        } else {
+            finish_tile(s, result, tile, sums, pass->pitch);
+        }
         return;
     }
     const int32_t token = tokens_before + job->first_lane;
@@ -233,14 +229,28 @@ static void many_item(const void *shared, int32_t item, int worker)
 {
     const many_job *job = shared;
     const int32_t blocks = (int32_t)milrt_blocks_in(job->batch.step->depth);
-    streamed_pass pass = {job, workspace_of(job->batch.run, job->batch.step, worker),
-                          item * job->span, 0, job->padded_lanes};
-    /* Lines a power of two apart would evict each other. */
-    pass.pitch += pass.pitch % 128 == 0 ? 16 : 0;
+    streamed_pass pass = {.job = job,
+                          .space = workspace_of(job->batch.run, job->batch.step, worker),
+                          .first = item * job->span,
+                          .pitch = job->padded_lanes};
+    int32_t most_lines = MILRT_PASS_LINES;
+    if (job->weights_resident) {
+        /* Sums that are finished after one block may as well stay in L1. */
+        most_lines = blocks == 1 ? MILRT_PANEL_LINES : most_lines;
+        pass.bias = pass.space.sums + MILRT_PASS_LINES * pass.pitch;
+        read_bias(&job->batch, 0, job->lanes, pass.bias);
+        clear_floats(pass.bias + job->lanes, job->padded_lanes - job->lanes);
+    } else if (pass.pitch % 128 == 0) {
+        /* Transposing lines a power of two apart would have them evict each other. */
+        pass.pitch += 16;
+    }
     const int32_t end = pass.first + smaller_of(job->lines - pass.first, job->span);
     for (; pass.first < end; pass.first += pass.lines) {
-        pass.lines = smaller_of(end - pass.first, MILRT_PASS_LINES);
-        start_sums(&pass);
+        pass.lines = smaller_of(end - pass.first, most_lines);
+        start_lookahead(&pass.ahead, job, pass.first + pass.lines);
+        if (!job->weights_resident) {
+            start_sums(&pass);
+        }
         for (int32_t block = 0; block < blocks; block++) {
             for (int32_t line = 0; line < pass.lines; line += MILRT_PANEL_LINES) {
                 const int32_t lines = smaller_of(pass.lines - line, MILRT_PANEL_LINES);
@@ -265,9 +275,9 @@ static void contract_many(const batch_job *batch, bool weights_resident)
     job.weights_resident = weights_resident;
     job.lane_bytes = (ptrdiff_t)milrt_lane_bytes(step->depth, weights_resident);
     job.lines = weights_resident ? step->tokens : step->rows;
-    const bool whole_passes = job.lines / MILRT_PASS_LINES >= 4 * run->threads;
-    job.span = item_span(run, job.lines, whole_passes ? MILRT_PASS_LINES : MILRT_PANEL_LINES,
-                         whole_passes ? MANY_ITEMS_PER_THREAD : 2);
+    const bool has_many = job.lines / MILRT_PASS_LINES >= 4 * run->threads;
+    job.span = item_span(run, job.lines, has_many ? MILRT_PASS_LINES : MILRT_PANEL_LINES,
+                         MANY_ITEMS_PER_THREAD);
     const int32_t even = pieces_of(resident, pieces_of(resident, step->chunk));
     const int32_t chunk = smaller_of(rounded_up(even, TILE_LANES), step->chunk);
     for (job.first_lane = 0; job.first_lane < resident; job.first_lane += job.lanes) {

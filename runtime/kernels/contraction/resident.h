@@ -214,7 +214,6 @@ static void pack_slot(const void *shared, int32_t item, int worker)
     }
 }
 
-/* The first byte tells a later step with the same input how it was packed. */
 static void pack_resident(const many_job *job)
 {
     const milrt_contract_step *step = job->batch.step;

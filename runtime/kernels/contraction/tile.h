@@ -13,7 +13,10 @@ typedef struct {
     const int32_t *crosses;
     int32_t depth;
     line_blocks lines;
-    float *sums; /* line i's are at sums + i * pitch, and are added to */
+    /* Line i's products are added to earlier + i * earlier_pitch, and go to sums + i * pitch. */
+    const float *earlier;
+    ptrdiff_t earlier_pitch;
+    float *sums;
     ptrdiff_t pitch;
 } tile_operands;
 
@@ -21,8 +24,6 @@ typedef void tile_product(const tile_operands *operands);
 
 MILRT_INLINE void float_tile(int vectors, const tile_operands *operands)
 {
-    float *const sums = operands->sums;
-    const ptrdiff_t pitch = operands->pitch;
     float(*const lines)[MILRT_BLOCK] = operands->lines.floats;
     const float *units = operands->units;
     vf sum[TILE_LINES][TILE_VECTORS];
@@ -39,10 +40,13 @@ MILRT_INLINE void float_tile(int vectors, const tile_operands *operands)
                 vf_fma(vf_load(units + v * MILRT_LANES), vf_set(lines[line][k]), sum[line][v]);
         }
     }
+    const tile_operands at = *operands;
     MILRT_UNROLL
     for (int i = 0; i < TILE_LINES * vectors; i++) {
-        float *to = sums + i / vectors * pitch + i % vectors * MILRT_LANES;
-        vf_store(to, vf_add(vf_load(to), sum[i / vectors][i % vectors]));
+        const int line = i / vectors;
+        const int lane = i % vectors * MILRT_LANES;
+        const vf earlier = vf_load(at.earlier + line * at.earlier_pitch + lane);
+        vf_store(at.sums + line * at.pitch + lane, vf_add(earlier, sum[line][i % vectors]));
     }
 }
 
@@ -62,9 +66,9 @@ MILRT_INLINE void add_integer_sums(int vectors, const tile_operands *operands,
         const vf scale = vf_set(at.lines.summaries[line].scale);
         MILRT_UNROLL
         for (int v = 0; v < vectors; v++) {
-            float *to = at.sums + line * at.pitch + v * MILRT_LANES;
+            const vf earlier = vf_load(at.earlier + line * at.earlier_pitch + v * MILRT_LANES);
             const vf part = vf_mul(vf_from_int(sum[line][v]), vf_load(at.scales + v * MILRT_LANES));
-            vf_store(to, vf_fma(part, scale, vf_load(to)));
+            vf_store(at.sums + line * at.pitch + v * MILRT_LANES, vf_fma(part, scale, earlier));
         }
     }
 }

@@ -17,7 +17,7 @@ enum {
     WORD_TILE_UNROLL = MILRT_REGISTERS == 32 ? 1 : 4, /* divides MILRT_LANES */
     ROUNDED_LINES = 8, /* held as floats at once on their way to integers */
 
-    MANY_ITEMS_PER_THREAD = 16,
+    MANY_ITEMS_PER_THREAD = 32,
     FEW_ITEMS_PER_THREAD = 4,
     FEW_PIECE_ROWS = 32,       /* meet all the tokens before the next are read */
     FEW_SLAB_BYTES = 16384,    /* of packed tokens, which stay in L1 meanwhile */
@@ -27,6 +27,7 @@ enum {
     /* Below these, rounding to integers costs more than it gains. */
     INTEGER_ROWS = 32,
     INTEGER_DEPTH = 4 * MILRT_LANES,
+    INTEGER_WEIGHTS = 4096, /* that meet each streamed token */
     REQUANTIZED_TOKENS = 24 /* for weights that have to be rounded too */
 };
 

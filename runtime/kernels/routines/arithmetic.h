@@ -118,6 +118,11 @@ MILRT_INLINE vf lanes_max_number(vf a, vf number)
     return vf_max(number, a);
 }
 
+MILRT_INLINE vf lanes_capped_relu(vf a, vf cap)
+{
+    return lanes_min_number(lanes_max_number(a, vf_zero()), cap);
+}
+
 MILRT_INLINE vf lanes_leaky_relu(vf a, vf slope)
 {
     return vf_select(vf_less(a, vf_zero()), vf_mul(a, slope), a);

@@ -112,6 +112,7 @@ MILRT_NUMBER_LOOP(mul_number, vf_mul)
 MILRT_NUMBER_LOOP(min_number, lanes_min_number)
 MILRT_NUMBER_LOOP(max_number, lanes_max_number)
 MILRT_NUMBER_LOOP(leaky_relu, lanes_leaky_relu)
+MILRT_NUMBER_LOOP(capped_relu, lanes_capped_relu)
 /* clang-format on */
 
 static inline void each_integer(const milrt_strips *s, int to, int a, int b,
