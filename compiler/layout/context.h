@@ -12,12 +12,14 @@ typedef struct {
 } Order;
 
 typedef struct {
-    const View *view;     /* where its elements are, once they are somewhere */
-    const Block *scope;   /* the block whose steps put them there */
-    const View *home;     /* where an output or a part of a concatenation is wanted */
-    bool is_home;         /* it was computed there, and so shares its buffer */
-    const View *assembly; /* where a concatenation's parts are gathered */
-    Step *last_product;   /* the last contraction that read it */
+    const View *view;          /* where its elements are, once they are somewhere */
+    const Block *scope;        /* the block whose steps put them there */
+    const View *home;          /* where an output or a part of a concatenation is wanted */
+    bool is_home;              /* it was computed there, and so shares its buffer */
+    const View *assembly;      /* where a concatenation's parts are gathered */
+    const View *channels_last; /* a copy for windows to slide over, or NULL */
+    const Block *copied_in;
+    Step *last_product; /* the last contraction that read it */
     const Node *last_product_node;
 } Placement;
 

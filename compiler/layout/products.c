@@ -51,11 +51,15 @@ static View channels_last(Layout *layout, const Node *node)
                      size_upper(node->shape.dims[last]) < CHANNELS_WORTH_TRANSPOSING)) {
         return view;
     }
-    const Order order = row_major();
-    const View copy = fresh_view(layout, node, &order);
-    copy_view(layout, &view, &copy, node);
-    set_view(layout, node, &copy);
-    return copy;
+    Placement *placement = &layout->placements[node->id];
+    if (!placement->channels_last || !block_encloses(placement->copied_in, layout->block)) {
+        const Order order = row_major();
+        const View copy = fresh_view(layout, node, &order);
+        copy_view(layout, &view, &copy, node);
+        placement->channels_last = duplicate(&copy, sizeof copy);
+        placement->copied_in = layout->block;
+    }
+    return *placement->channels_last;
 }
 
 void prepare_product(Layout *layout, Anchor *anchor)

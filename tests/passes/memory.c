@@ -139,3 +139,34 @@ TEST(outputs_may_overwrite_only_inputs_that_are_read_by_then)
         CHECK_INTEGER(procedure->overwrites.items[i].input, 0);
     }
 }
+
+TEST(a_copy_made_in_one_branch_is_not_read_outside_it)
+{
+    TestModel *model = test_model_build(
+        program_from_shorthand(
+            "func main<ios18>(bool which, fp32[1, 2, 16] x) {"
+            "fp32[1, 2, 8] odd = slice_by_index(x = x, begin = int32[3]([0, 0, 1]),"
+            "    end = int32[3]([1, 2, 16]), stride = int32[3]([1, 1, 2]));"
+            "fp32[1, 8, 2] image = transpose(x = odd, perm = int32[3]([0, 2, 1]));"
+            "fp32[1, 8, 1] pooled = cond(pred = which) {"
+            "    fp32[1, 8, 1] a = max_pool(x = image, kernel_sizes = int32[1]([2]),"
+            "        pad_type = string(\"custom\"), pad = int32[2]([1, 0]), strides = "
+            "int32[1]([2]));"
+            "} -> (a) {"
+            "    fp32[1, 8, 1] b = fill(shape = int32[3]([1, 8, 1]), value = fp32(0));"
+            "} -> (b);"
+            "fp32[1, 2, 1] y = reduce_sum(x = odd, axes = int32[1]([2]), keep_dims = bool(true));"
+            "} -> (pooled, y);"),
+        "");
+    float x[32];
+    for (int i = 0; i < COUNT_OF(x); i++) {
+        x[i] = (float)i;
+    }
+    test_model_set(model, "x", x);
+    for (int which = 0; which < 2; which++) {
+        SET_INPUT(model, "which", which);
+        test_model_call(model);
+        CHECK_OUTPUT(model, "y", 0, 64, 192);
+        CHECK_NEAR(test_model_get(model, "pooled")[7], 15 * which, 0);
+    }
+}
