@@ -37,8 +37,8 @@ typedef struct MilType {
     int rank;
     int64_t dims[MIL_MAX_RANK];
     int64_t length; /* of a list */
-    LIST(const struct MilType *)
-        members; /* of a tuple or dict; the one that a list or state holds */
+    /* Of a tuple or dict; or the one that a list or state holds. */
+    LIST(const struct MilType *) members;
 } MilType;
 
 /* One object for each weight file, however many values name it. It is opened on first use. */

@@ -3,7 +3,6 @@
 
 import argparse
 import json
-import os
 import re
 import subprocess
 import tempfile
@@ -43,8 +42,7 @@ Chain = list[tuple[str, int]]
 
 
 def run(*words: Union[str, Path], folder: Path = Path(".")) -> str:
-    environment = {**os.environ, "CCACHE_DISABLE": "1"}  # it would lose gcc's reports
-    return subprocess.check_output(words, cwd=folder, env=environment, text=True)
+    return subprocess.check_output(words, cwd=folder, text=True)
 
 
 @dataclass

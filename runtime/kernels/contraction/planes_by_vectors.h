@@ -84,6 +84,22 @@ MILRT_INLINE vf word_floats(planes_format format, const vi words[2], int i)
                           : vf_from_int(vw_widen(words[i / 2], i % 2));
 }
 
+/* The words are whole values, or else the low or the high half of fp32 entries. */
+MILRT_INLINE void store_decoded_part(planes_format format, const vi words[2], int part, bool whole,
+                                     int half, float *run)
+{
+    MILRT_UNROLL
+    for (int i = 0; i < 4; i++) {
+        float *floats = run + part_place(part, i);
+        if (whole) {
+            vf_store(floats, word_floats(format, words, i));
+        } else {
+            const vi bits = vw_widen(words[i / 2], i % 2);
+            vi_store(floats, half == 0 ? bits : vi_load(floats) | bits << 16);
+        }
+    }
+}
+
 /* The v of `count` elements, in whole runs, that share a palette. The halves of fp32 entries are
  * looked up in turn. */
 MILRT_INLINE void decode_runs(planes_format format, const uint8_t *runs, const uint8_t *palette,
@@ -103,16 +119,7 @@ MILRT_INLINE void decode_runs(planes_format format, const uint8_t *runs, const u
             for (int part = 0; part < RUN_PARTS; part++) {
                 vi words[2];
                 part_words(format, &tables, run, part, words);
-                MILRT_UNROLL
-                for (int i = 0; i < 4; i++) {
-                    float *floats = to + k + part_place(part, i);
-                    if (passes == 1) {
-                        vf_store(floats, word_floats(format, words, i));
-                    } else {
-                        const vi half = vw_widen(words[i / 2], i % 2);
-                        vi_store(floats, pass == 0 ? half : vi_load(floats) | half << 16);
-                    }
-                }
+                store_decoded_part(format, words, part, passes == 1, pass, to + k);
             }
         }
     }

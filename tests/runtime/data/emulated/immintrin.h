@@ -88,7 +88,7 @@ static inline __m256i emulated_cvtps_ph(__m512 a)
 #define _mm512_cvtepu16_epi32 emulated_cvtepu16_epi32
 static inline __m512i emulated_cvtepu16_epi32(__m256i a)
 {
-    return (__m512i)__builtin_convertvector((__v16hu)a, __v16su);
+    return (__m512i) __builtin_convertvector((__v16hu)a, __v16su);
 }
 
 #undef _mm512_shuffle_f32x4
