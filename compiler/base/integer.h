@@ -15,4 +15,10 @@ static inline int64_t greatest_common_divisor(int64_t a, int64_t b)
     return a < 0 ? -a : a;
 }
 
+/* To a multiple of `unit`. `count` is not negative. */
+static inline int64_t round_up(int64_t count, int64_t unit)
+{
+    return (count + unit - 1) / unit * unit;
+}
+
 #endif

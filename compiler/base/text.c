@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Makes room for `count` more bytes and a terminator. */
@@ -103,6 +104,18 @@ const char *string_join(const StringList *strings, const char *separator)
         text_add(&text, strings->items[i]);
     }
     return text_string(&text);
+}
+
+static int alphabetically(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void string_sort(const StringList *strings)
+{
+    if (strings->count > 0) {
+        qsort(strings->items, (size_t)strings->count, sizeof *strings->items, alphabetically);
+    }
 }
 
 bool string_equal(const char *a, const char *b)

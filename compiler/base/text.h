@@ -29,6 +29,7 @@ const char *text_string(const Text *text);
 const char *string_format(const char *pattern, ...) PRINTF_LIKE(1);
 const char *string_copy(const char *bytes, size_t count);
 const char *string_join(const StringList *strings, const char *separator);
+void string_sort(const StringList *strings); /* by bytes, whatever the locale */
 bool string_equal(const char *a, const char *b);
 bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);

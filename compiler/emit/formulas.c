@@ -4,7 +4,6 @@
 
 #include "base/hash.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -63,17 +62,12 @@ void reserve_formula_name(FormulaSet *set, const char *symbol)
     }
 }
 
-static int alphabetically(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void add_formulas(Text *out, const FormulaSet *set)
 {
     if (set->names.count == 0) {
         return;
     }
-    qsort(set->names.items, (size_t)set->names.count, sizeof(const char *), alphabetically);
+    string_sort(&set->names);
     text_add(out, "/* Elementwise work on strips: (s, result, sources...). Strip 0 brings in a "
                   "kernel's results and\n * takes out the formula's. */\n"
                   "#define OPERAND(position) (position)\n\n");

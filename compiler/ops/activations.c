@@ -26,11 +26,6 @@ static Node *where_negative(Node *x, Node *replacement)
     return node_select(node_with_number(OP_LESS, x, 0), replacement, x);
 }
 
-static void lower_routine(Op *op)
-{
-    op_return(op, node_unary((Operator)op->row->variant, op_tensor(op, "x")));
-}
-
 static void lower_relu(Op *op)
 {
     op_return(op, node_with_number(OP_MAX, op_tensor(op, "x"), 0));
@@ -147,9 +142,9 @@ static const Parameter with_alpha_beta[] = {
 static const OpRow rows[] = {
     {.name = "relu", .parameters = plain, .lower = lower_relu},
     {.name = "relu6", .parameters = plain, .lower = lower_relu6},
-    {.name = "sigmoid", .parameters = plain, .lower = lower_routine, .variant = OP_SIGMOID},
-    {.name = "silu", .parameters = plain, .lower = lower_routine, .variant = OP_SILU},
-    {.name = "softplus", .parameters = plain, .lower = lower_routine, .variant = OP_SOFTPLUS},
+    {.name = "sigmoid", .parameters = plain, .lower = lower_unary, .variant = OP_SIGMOID},
+    {.name = "silu", .parameters = plain, .lower = lower_unary, .variant = OP_SILU},
+    {.name = "softplus", .parameters = plain, .lower = lower_unary, .variant = OP_SOFTPLUS},
     {.name = "softsign", .parameters = plain, .lower = lower_softsign},
     {.name = "leaky_relu", .parameters = with_alpha, .lower = lower_leaky_relu},
     {.name = "elu", .parameters = with_alpha, .lower = lower_elu},

@@ -9,7 +9,7 @@ enum {
 
 /* One input. */
 
-static void lower_unary(Op *op)
+void lower_unary(Op *op)
 {
     op_return(op, node_unary((Operator)op->row->variant, op_tensor(op, "x")));
 }

@@ -82,6 +82,9 @@ extern const OpFamily elementwise_ops, activation_ops, reduction_ops, shape_ops,
 extern const OpFamily product_ops, convolution_ops, pooling_ops, normalization_ops, recurrent_ops,
     resampling_ops, sorting_ops, random_ops, quantization_ops, compression_ops;
 
+/* The lowering of a row whose variant is an Operator of `x` alone (elementwise.c). */
+void lower_unary(Op *op);
+
 /* An op while it is lowered. */
 
 /* What a variable or an inline operand holds. */

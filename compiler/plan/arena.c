@@ -3,6 +3,8 @@
  * the buffers that stick out are moved forward and it is tried again. */
 #include "plan/plan.h"
 
+#include "base/integer.h"
+
 #include <stdlib.h>
 
 enum {
@@ -28,11 +30,6 @@ typedef struct Slot {
 } Slot;
 
 typedef LIST(Slot *) SlotList;
-
-static int64_t round_up(int64_t bytes, int64_t alignment)
-{
-    return (bytes + alignment - 1) / alignment * alignment;
-}
 
 static int compare(int64_t a, int64_t b)
 {

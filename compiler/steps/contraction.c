@@ -2,6 +2,7 @@
  * lines are packed at once, and the memory that takes. */
 #include "steps/contraction.h"
 
+#include "base/integer.h"
 #include "steps/winograd.h"
 #include "weights/pack.h"
 
@@ -29,11 +30,6 @@ typedef struct {
     int64_t packed_bytes;
 } Blocking;
 
-static int64_t whole_units(int64_t count, int64_t unit)
-{
-    return (count + unit - 1) / unit * unit;
-}
-
 static int64_t packed_lines_bytes(int64_t lanes, int64_t depth, bool weights)
 {
     return MILRT_PACKED_HEADER_BYTES +
@@ -46,7 +42,7 @@ static int64_t token_chunk(int64_t tokens, int64_t depth)
     while (chunk > CHUNK_UNIT && packed_lines_bytes(chunk, depth, false) > MOST_CHUNK_BYTES) {
         chunk -= CHUNK_UNIT;
     }
-    return milrt_smaller(chunk, whole_units(tokens, LANE_UNIT));
+    return milrt_smaller(chunk, round_up(tokens, LANE_UNIT));
 }
 
 /* Makes room for whichever way the kernel may take with sizes within their bounds. */
@@ -65,7 +61,7 @@ static Blocking choose_blocking(const Contraction *contraction)
     if (tokens < MILRT_FEWEST_LANES) {
         return blocking;
     }
-    const int64_t lanes = whole_units(rows, LANE_UNIT);
+    const int64_t lanes = round_up(rows, LANE_UNIT);
     blocking.holds_weights = rows <= MOST_RESIDENT_ROWS &&
                              tokens / MILRT_RESIDENT_RATIO >= size_lower(contraction->rows) &&
                              packed_lines_bytes(lanes, depth, true) <= MOST_RESIDENT_BYTES;

@@ -47,11 +47,6 @@ void folder_make(const char *path)
     }
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 StringList folder_entries(const char *path)
 {
     StringList names = {0};
@@ -65,9 +60,7 @@ StringList folder_entries(const char *path)
         }
     }
     (void)closedir(folder);
-    if (names.count > 0) {
-        qsort(names.items, (size_t)names.count, sizeof *names.items, compare_names);
-    }
+    string_sort(&names);
     return names;
 }
 

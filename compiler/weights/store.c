@@ -2,6 +2,7 @@
 #include "weights/store.h"
 
 #include "base/hash.h"
+#include "base/integer.h"
 #include "milrt.h"
 #include "read/blob.h"
 #include "weights/constant.h"
@@ -72,11 +73,6 @@ WeightItem *store_add_tensor(WeightStore *store, const Node *node, Dtype dtype)
         .recipe = duplicate(&dtype, sizeof dtype),
     };
     return add_item(store, &item, "row-major");
-}
-
-static int64_t round_up(int64_t bytes, int64_t alignment)
-{
-    return (bytes + alignment - 1) / alignment * alignment;
 }
 
 void store_finish(WeightStore *store)

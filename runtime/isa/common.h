@@ -39,11 +39,6 @@ MILRT_INLINE vi vi_and(vi a, vi b)
     return a & b;
 }
 
-MILRT_INLINE vi vi_or(vi a, vi b)
-{
-    return a | b;
-}
-
 MILRT_INLINE vi vi_xor(vi a, vi b)
 {
     return a ^ b;

@@ -9,36 +9,15 @@
 #include "../steps/libm.h"
 #include <arm_mve.h>
 
-#define MILRT_LANES 4
+#include "arm.h"
+
 #define MILRT_REGISTERS 8
 
-typedef float32x4_t vf;
-typedef uint32x4_t vi;
 typedef mve_pred16_t vm;
 
 MILRT_INLINE vm vm_first(int32_t count)
 {
     return vctp32q((uint32_t)count);
-}
-
-MILRT_INLINE vi vf_bits(vf a)
-{
-    return vreinterpretq_u32_f32(a);
-}
-
-MILRT_INLINE vf vf_from_bits(vi a)
-{
-    return vreinterpretq_f32_u32(a);
-}
-
-MILRT_INLINE vf vf_set(float number)
-{
-    return vdupq_n_f32(number);
-}
-
-MILRT_INLINE vf vf_zero(void)
-{
-    return vdupq_n_f32(0.0F);
 }
 
 MILRT_INLINE vf vf_load(const float *from)
@@ -112,35 +91,10 @@ MILRT_INLINE void vf_store_f16_part(milrt_f16 *to, vf a, int32_t count)
     vstrhq_p_u32(&to->bits, helium_narrow(a), vm_first(count));
 }
 
-MILRT_INLINE vf vf_add(vf a, vf b)
-{
-    return vaddq_f32(a, b);
-}
-
-MILRT_INLINE vf vf_sub(vf a, vf b)
-{
-    return vsubq_f32(a, b);
-}
-
-MILRT_INLINE vf vf_mul(vf a, vf b)
-{
-    return vmulq_f32(a, b);
-}
-
-/* Helium has no quotients or roots, so these work lane by lane. */
-MILRT_INLINE vf vf_div(vf a, vf b)
-{
-    return a / b;
-}
-
+/* Helium has no roots, so this works lane by lane. */
 MILRT_INLINE vf vf_sqrt(vf a)
 {
     return (vf){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
-}
-
-MILRT_INLINE vf vf_fma(vf a, vf b, vf c)
-{
-    return vfmaq_f32(c, a, b);
 }
 
 MILRT_INLINE vf vf_rint(vf a)
@@ -230,21 +184,6 @@ MILRT_INLINE bool vm_any(vm a)
 MILRT_INLINE bool vm_all(vm a)
 {
     return a == 0xFFFF;
-}
-
-MILRT_INLINE vi vf_to_int(vf a)
-{
-    return vreinterpretq_u32_s32(vcvtq_s32_f32(a));
-}
-
-MILRT_INLINE vf vf_from_int(vi a)
-{
-    return vcvtq_f32_s32(vreinterpretq_s32_u32(a));
-}
-
-MILRT_INLINE vi vi_set(int32_t number)
-{
-    return vdupq_n_u32((uint32_t)number);
 }
 
 MILRT_INLINE vm vi_less(vi a, vi b)

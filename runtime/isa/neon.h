@@ -9,21 +9,9 @@
 #include "../steps/libm.h"
 #include <arm_neon.h>
 
-#define MILRT_LANES 4
+#include "arm.h"
 
-typedef float32x4_t vf;
-typedef uint32x4_t vi;
 typedef uint32x4_t vm;
-
-MILRT_INLINE vf vf_set(float number)
-{
-    return vdupq_n_f32(number);
-}
-
-MILRT_INLINE vf vf_zero(void)
-{
-    return vdupq_n_f32(0.0F);
-}
 
 MILRT_INLINE vf vf_load(const float *from)
 {
@@ -33,32 +21,6 @@ MILRT_INLINE vf vf_load(const float *from)
 MILRT_INLINE void vf_store(float *to, vf a)
 {
     vst1q_f32(to, a);
-}
-
-MILRT_INLINE vf vf_add(vf a, vf b)
-{
-    return vaddq_f32(a, b);
-}
-
-MILRT_INLINE vf vf_sub(vf a, vf b)
-{
-    return vsubq_f32(a, b);
-}
-
-MILRT_INLINE vf vf_mul(vf a, vf b)
-{
-    return vmulq_f32(a, b);
-}
-
-/* NEON's own estimates of quotients and roots are not exact, so ARMv7 works lane by lane. */
-MILRT_INLINE vf vf_div(vf a, vf b)
-{
-    return a / b;
-}
-
-MILRT_INLINE vf vf_fma(vf a, vf b, vf c)
-{
-    return vfmaq_f32(c, a, b);
 }
 
 MILRT_INLINE vf vf_min(vf a, vf b)
@@ -148,6 +110,7 @@ MILRT_INLINE uint16x4_t neon_narrow(vf a)
     return halves;
 }
 
+/* ARMv7's estimates of roots are not exact, so this works lane by lane. */
 MILRT_INLINE vf vf_sqrt(vf a)
 {
     return (vf){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
@@ -270,31 +233,6 @@ MILRT_INLINE vm vm_not(vm a)
 MILRT_INLINE bool vm_all(vm a)
 {
     return !vm_any(vm_not(a));
-}
-
-MILRT_INLINE vi vf_bits(vf a)
-{
-    return vreinterpretq_u32_f32(a);
-}
-
-MILRT_INLINE vf vf_from_bits(vi a)
-{
-    return vreinterpretq_f32_u32(a);
-}
-
-MILRT_INLINE vi vf_to_int(vf a)
-{
-    return vreinterpretq_u32_s32(vcvtq_s32_f32(a));
-}
-
-MILRT_INLINE vf vf_from_int(vi a)
-{
-    return vcvtq_f32_s32(vreinterpretq_s32_u32(a));
-}
-
-MILRT_INLINE vi vi_set(int32_t number)
-{
-    return vdupq_n_u32((uint32_t)number);
 }
 
 MILRT_INLINE vm vi_less(vi a, vi b)

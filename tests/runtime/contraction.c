@@ -1,5 +1,5 @@
 /* The contraction's kernels and weight formats against plain loops. */
-#include "rig.h"
+#include "shapes.h"
 #include "weights.h"
 
 #define ROW_SCALES .scale = {1, WHOLE}
@@ -165,12 +165,6 @@ static double window_element(const Rig *rig, const milrt_contract_step *step, in
         tap /= w->kernel[axis];
     }
     return rig_get(rig, &step->input, token * volume(w->input) + pixel, k % channels);
-}
-
-static void add_operand(const milrt_strips *s)
-{
-    milrt_load(s, 1, 0);
-    milrt_add(s, 0, 0, 1);
 }
 
 /* Each token is judged on its own, against the size of the sums. */

@@ -198,11 +198,6 @@ const float *test_model_get(const TestModel *model, const char *name)
     return get_as(model, name, DTYPE_FP32);
 }
 
-const int32_t *test_model_get_integers(const TestModel *model, const char *name)
-{
-    return get_as(model, name, DTYPE_INT32);
-}
-
 void check_output(const char *file, int line, const TestModel *model, const char *name,
                   double tolerance, const double *want, size_t count)
 {

@@ -54,7 +54,6 @@ void test_model_call(TestModel *model);
 const int32_t *test_model_shape(const TestModel *model, const char *name);
 size_t test_model_count(const TestModel *model, const char *name);
 const float *test_model_get(const TestModel *model, const char *name);
-const int32_t *test_model_get_integers(const TestModel *model, const char *name);
 
 /* These also check that there is one value for each element. */
 void test_model_set_list(TestModel *model, const char *name, const double *values, size_t count);
