@@ -140,8 +140,9 @@ static const char *formula_text(Descriptor *descriptor, const Formula *formula)
     }
     const char *array =
         operands.items.count > 0 ? add_array(descriptor, operands, "operands") : "0";
-    return string_format("{%s, %s, %d, %d}", formula_name(descriptor->writer->formulas, formula),
-                         array, formula->operands.count, formula->strips);
+    return string_format("{%s, %s, %d, %d, %d}",
+                         formula_name(descriptor->writer->formulas, formula), array,
+                         formula->operands.count, formula->strips, formula->only_bounds);
 }
 
 static const char *sizes_text(const Descriptor *descriptor, const Field *field)

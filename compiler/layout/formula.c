@@ -128,6 +128,16 @@ static void compile_term(Compiler *compiler, Term *term)
     LIST_PUSH(compiler->formula.instructions, instruction);
 }
 
+/* Whether the term only keeps a kernel's results above or below some numbers. */
+static bool only_bounds(const Term *term, const Term *results)
+{
+    while (term->kind == TERM_MAP && (term->op == OP_MIN || term->op == OP_MAX) &&
+           takes_number(term)) {
+        term = term->operands[0];
+    }
+    return term == results;
+}
+
 Formula compile_formula(const Expression *expression, Dtype output)
 {
     Compiler compiler = {0};
@@ -138,6 +148,7 @@ Formula compile_formula(const Expression *expression, Dtype output)
     count_uses(root);
     if (expression->anchor) {
         expression->anchor_term->strip = take_strip(&compiler) + 1;
+        compiler.formula.only_bounds = only_bounds(root, expression->anchor_term);
     }
     compile_term(&compiler, root);
     assert(root->strip == 1);

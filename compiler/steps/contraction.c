@@ -17,6 +17,14 @@ enum {
 
     SIGNAL_CHANNELS = 4,
 
+    RESIDENT_RATIO = 2, /* with this many tokens for each row, the weights are packed if they fit */
+    FEWEST_STREAMED_TOKENS = 32,
+    /* Relative times, for one element each: packing weights, packing tokens, transposing sums. */
+    WEIGHT_COST = 12,
+    TOKEN_COST = 3,
+    RESULT_COST = 20,
+    CACHED_WEIGHTS = 128 << 10, /* as words, these stay in L2 while tokens stream past */
+    MOST_CACHED_ROWS = 1024,
     MOST_RESIDENT_ROWS = 512,
     MOST_RESIDENT_BYTES = 4 << 20,
 
@@ -26,7 +34,7 @@ enum {
 
 typedef struct {
     int64_t chunk;
-    bool holds_weights;
+    int64_t streams_from;
     int64_t packed_bytes;
 } Blocking;
 
@@ -45,8 +53,20 @@ static int64_t token_chunk(int64_t tokens, int64_t depth)
     return milrt_smaller(chunk, round_up(tokens, LANE_UNIT));
 }
 
+/* From how many tokens on it is quicker to pack the weights than the tokens. Packed weights cost
+ * more, but their sums need no transposing. Only packed tokens can be bytes. */
+static int64_t fewest_streamed_tokens(int64_t rows, int64_t depth, bool in_bytes)
+{
+    const int64_t ratio_limit = RESIDENT_RATIO * rows;
+    if (in_bytes || rows == 0 || rows * depth > CACHED_WEIGHTS) {
+        return milrt_larger(ratio_limit, 1);
+    }
+    const int64_t even = WEIGHT_COST * rows * depth / (RESULT_COST * rows + TOKEN_COST * depth);
+    return milrt_smaller(milrt_larger(even, FEWEST_STREAMED_TOKENS), ratio_limit);
+}
+
 /* Makes room for whichever way the kernel may take with sizes within their bounds. */
-static Blocking choose_blocking(const Contraction *contraction)
+static Blocking choose_blocking(const Contraction *contraction, bool in_bytes)
 {
     const int64_t tokens = size_upper(contraction->tokens);
     const int64_t fewest_tokens = size_lower(contraction->tokens);
@@ -62,15 +82,17 @@ static Blocking choose_blocking(const Contraction *contraction)
         return blocking;
     }
     const int64_t lanes = round_up(rows, LANE_UNIT);
-    blocking.holds_weights = rows <= MOST_RESIDENT_ROWS &&
-                             tokens / MILRT_RESIDENT_RATIO >= size_lower(contraction->rows) &&
-                             packed_lines_bytes(lanes, depth, true) <= MOST_RESIDENT_BYTES;
+    const bool fits =
+        rows <= (rows * depth <= CACHED_WEIGHTS ? MOST_CACHED_ROWS : MOST_RESIDENT_ROWS) &&
+        packed_lines_bytes(lanes, depth, true) <= MOST_RESIDENT_BYTES;
+    const int64_t streams_from = fits ? fewest_streamed_tokens(rows, depth, in_bytes) : INT64_MAX;
     int64_t resident_tokens = tokens;
-    if (blocking.holds_weights) {
+    if (tokens >= streams_from) {
+        blocking.streams_from = streams_from;
         blocking.chunk = lanes;
         blocking.packed_bytes =
             milrt_larger(blocking.packed_bytes, packed_lines_bytes(lanes, depth, true));
-        resident_tokens = milrt_smaller(tokens, rows * MILRT_RESIDENT_RATIO - 1);
+        resident_tokens = streams_from - 1;
     }
     if (fewest_tokens <= resident_tokens) {
         blocking.chunk = milrt_larger(blocking.chunk, token_chunk(resident_tokens, depth));
@@ -84,9 +106,9 @@ static Blocking choose_blocking(const Contraction *contraction)
 static Buffer *earlier_packing(const Contraction *contraction, const Blocking *blocking)
 {
     const Step *earlier = contraction->same_input;
-    if (!earlier || blocking->holds_weights || !size_is(contraction->batches, 1) ||
+    if (!earlier || blocking->streams_from > 0 || !size_is(contraction->batches, 1) ||
         size_upper(contraction->tokens) > blocking->chunk ||
-        step_find_field(earlier, "holds_weights")) {
+        step_find_field(earlier, "streams_from")) {
         return NULL;
     }
     const Field *rows = step_find_field(earlier, "rows");
@@ -96,10 +118,11 @@ static Buffer *earlier_packing(const Contraction *contraction, const Blocking *b
     return fits ? packed->as.buffer : NULL;
 }
 
-static void describe_blocking(Procedure *procedure, Step *step, const Contraction *contraction)
+static void describe_blocking(Procedure *procedure, Step *step, const Contraction *contraction,
+                              bool in_bytes)
 {
-    const Blocking blocking = choose_blocking(contraction);
-    step_flag(step, "holds_weights", blocking.holds_weights);
+    const Blocking blocking = choose_blocking(contraction, in_bytes);
+    step_integer(step, "streams_from", blocking.streams_from);
     step_integer(step, "chunk", blocking.chunk);
     step->scratch_bytes += milrt_workspace_bytes((int32_t)blocking.chunk);
 
@@ -218,7 +241,8 @@ void describe_contraction(Procedure *procedure, Step *step, const Contraction *c
     } else if (winograd_wins(contraction, matrix)) {
         describe_winograd(procedure, step, contraction);
     } else {
-        describe_blocking(procedure, step, contraction);
+        describe_blocking(procedure, step, contraction,
+                          matrix && matrix->fields.prepared_for == MILRT_BYTES);
     }
 }
 

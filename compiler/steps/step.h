@@ -54,6 +54,7 @@ typedef struct {
     LIST(Instruction) instructions;
     LIST(View) operands; /* matrices */
     int strips;
+    bool only_bounds; /* as in milrt_formula */
 } Formula;
 
 typedef enum {

@@ -51,6 +51,14 @@
 #define MILRT_UNROLL_SOME
 #endif
 
+/* Keeps a vector in a register. On x86, gcc would rather load it again for each use. */
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && \
+    !defined(MILRT_EMULATED_AVX512)
+#define MILRT_HOLD(vector) __asm__("" : "+v"(vector))
+#else
+#define MILRT_HOLD(vector) (void)(vector)
+#endif
+
 /* With Helium, the assembler of binutils 2.40 rejects the VCVTNE that gcc may write for any
  * conversion. It does take the older names of the same instructions. */
 #if defined(__ARM_FEATURE_MVE) && defined(__GNUC__) && !defined(__clang__)

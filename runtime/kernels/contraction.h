@@ -10,16 +10,21 @@
 #include "contraction/small.h"
 #include "contraction/streams.h"
 
+static inline bool repays_rounding(const milrt_contract_step *step, bool weights_resident)
+{
+    if (!weights_resident) {
+        return step->rows >= INTEGER_ROWS && step->depth >= INTEGER_DEPTH;
+    }
+    return step->rows >= INTEGER_RESIDENT_ROWS && step->depth >= INTEGER_DEPTH * 3 / 4 &&
+           (int64_t)step->rows * step->depth >= INTEGER_WEIGHTS;
+}
+
 static inline milrt_arithmetic choose_arithmetic(const batch_job *job, bool weights_resident)
 {
     const milrt_contract_step *step = job->step;
     const milrt_decoder *weights = job->weights;
     if (step->needs_floats || step->weights.prepared_for == MILRT_FLOATS ||
-        weights->verdict & MILRT_NEEDS_FLOATS || step->rows < INTEGER_ROWS ||
-        step->depth < INTEGER_DEPTH) {
-        return MILRT_FLOATS;
-    }
-    if (weights_resident && (int64_t)step->rows * step->depth < INTEGER_WEIGHTS) {
+        weights->verdict & MILRT_NEEDS_FLOATS || !repays_rounding(step, weights_resident)) {
         return MILRT_FLOATS;
     }
     if (!weights->integers && step->tokens < REQUANTIZED_TOKENS) {
@@ -44,8 +49,8 @@ static void contract_batch(batch_job job)
 {
     const milrt_contract_step *step = job.step;
     const bool few = takes_dot_products(&job);
-    const bool weights_resident = !few && step->holds_weights && step->depth > 0 &&
-                                  step->tokens / MILRT_RESIDENT_RATIO >= step->rows;
+    const bool weights_resident =
+        !few && step->streams_from > 0 && step->depth > 0 && step->tokens >= step->streams_from;
     job.arithmetic = choose_arithmetic(&job, weights_resident);
     job.packed = step->packs_in_scratch ? workspace_of(job.run, step, 0).end
                                         : job.run->memory[MILRT_ARENA] + step->packed;

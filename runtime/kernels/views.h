@@ -96,6 +96,17 @@ static inline void *view_address(const milrt_run *run, const milrt_view *view, i
     return base + view_offset(view, row, column) * element_bytes(view->type);
 }
 
+/* The address may lie outside any object. */
+MILRT_INLINE void prefetch_at(const void *base, size_t offset)
+{
+    MILRT_PREFETCH((const void *)((uintptr_t)base + offset)); /* NOLINT(*-int-to-ptr) */
+}
+
+MILRT_INLINE void prefetch_far(const void *base, size_t offset)
+{
+    MILRT_PREFETCH_FAR((const void *)((uintptr_t)base + offset)); /* NOLINT(*-int-to-ptr) */
+}
+
 static inline milrt_view view_transposed(const milrt_view *view)
 {
     const milrt_view swapped = {view->type, view->memory, view->offset, view->columns, view->rows};

@@ -4,6 +4,7 @@
 
 #include "window/by_registers.h"
 #include "window/by_strips.h"
+#include "window/sliding.h"
 
 /* Tiles run over (image, depth, height, part of the line, channels). */
 static inline milrt_tile window_locate(const window_job *job, int32_t index, window_origin *origin)
@@ -36,12 +37,12 @@ static void window_task(const void *opaque, int32_t item, int worker)
     for (int32_t i = 0; i < count; i++) {
         window_origin origin;
         set_tile(&s, window_locate(job, first + i, &origin));
-        clear_last_vector(&s, s.lanes);
-        if (MILRT_LANES > 1 && job->in_registers) {
-            window_fill_by_registers(job, &s, &origin);
-        } else {
-            window_fill_by_strips(job, &s, &origin);
+        if (MILRT_LANES > 1 && job->bounds) {
+            job->fill(job, &s, &origin);
+            continue;
         }
+        clear_last_vector(&s, s.lanes);
+        (MILRT_LANES > 1 ? job->fill : window_fill_by_strips)(job, &s, &origin);
         finish_strip(&s, job->result);
     }
 }
@@ -50,12 +51,42 @@ static void window_task(const void *opaque, int32_t item, int worker)
 static inline void window_shape_tiles(window_job *job, int32_t group)
 {
     const int32_t room = job->run->plan->strip / group;
-    job->tile_channels = smaller_of(job->channels, room);
+    job->tile_channels = larger_of(smaller_of(job->channels, room), 1);
     if (job->channels > room && room % MILRT_LANES == 0) {
         const int32_t share = pieces_of(job->channels, pieces_of(job->channels, room));
         job->tile_channels = pieces_of(share, MILRT_LANES) * MILRT_LANES;
     }
     job->tile_pixels = room / job->tile_channels * group;
+}
+
+static inline void window_choose_filling(window_job *job)
+{
+    const bool in_registers = MILRT_LANES > 1 && window_suits_registers(job);
+    job->fill = in_registers ? window_fill_by_registers : window_fill_by_strips;
+    window_shape_tiles(job, in_registers ? WINDOW_GROUP : 1);
+}
+
+/* Long tiles load the weights least often. */
+static inline void window_choose_sliding(window_job *job, result_bounds *bounds)
+{
+    enum {
+        PIXELS_IN_STRIP = 16,
+        MOST_PIXELS = 80
+    };
+    window_job sliding = *job;
+    sliding.fill = window_slide;
+    if (job->input->type == MILRT_F16 && finishes_in_registers(job->result)) {
+        const int32_t width = larger_of(job->window->output[WINDOW_WIDTH], 1);
+        *bounds = bounds_of(job->run, &job->result->finish);
+        sliding.bounds = bounds;
+        sliding.tile_channels = job->channels;
+        sliding.tile_pixels = pieces_of(width, pieces_of(width, MOST_PIXELS));
+    } else {
+        window_shape_tiles(&sliding, PIXELS_IN_STRIP);
+    }
+    if ((job->channels - 1) % sliding.tile_channels + 1 >= MILRT_LANES) {
+        *job = sliding;
+    }
 }
 
 static inline int32_t window_volume(const int32_t extents[3])
@@ -86,8 +117,6 @@ static inline void window_run(milrt_run *run, window_job *job)
         return;
     }
 
-    job->in_registers = MILRT_LANES > 1 && window_suits_registers(job);
-    window_shape_tiles(job, job->in_registers ? WINDOW_GROUP : 1);
     const int32_t width = window->output[WINDOW_WIDTH];
     job->tiles = pixels / width * pieces_of(width, job->tile_pixels) *
                  pieces_of(job->channels, job->tile_channels);
@@ -111,6 +140,7 @@ void MILRT_ENTRY(pool)(milrt_run *run, const milrt_pool_step *step)
     if (MILRT_LANES > 1) {
         job.run_pass = step->largest ? window_pass_largest : window_pass_sums;
     }
+    window_choose_filling(&job);
     window_run(run, &job);
 }
 
@@ -128,6 +158,12 @@ void MILRT_ENTRY(depthwise)(milrt_run *run, const milrt_depthwise_step *step)
         .result = &step->result,
         .run_pass = MILRT_LANES > 1 ? window_pass_weighted : NULL,
     };
+    window_choose_filling(&job);
+    result_bounds bounds;
+    if (MILRT_LANES > 1 && WINDOW_SHARES_LOADS && job.fill == window_fill_by_registers &&
+        window_suits_sliding(&job)) {
+        window_choose_sliding(&job, &bounds);
+    }
     window_run(run, &job);
 }
 

@@ -24,9 +24,9 @@ typedef struct {
 
     /* The rest is not for milrt_contract_small. */
     bool needs_floats;
-    bool holds_weights;    /* there is room to pack all the weights of a batch */
     bool already_packed;   /* by an earlier step with the same input */
     bool packs_in_scratch; /* so that each worker can take batches of its own */
+    int32_t streams_from;  /* so many tokens stream past packed weights; 0 if none do */
     int32_t chunk;         /* the most lines that are packed at once: a multiple of 16 */
     size_t packed;         /* otherwise, where in the arena they are packed */
     int32_t tiles;         /* for milrt_winograd: the most in a worker's block */
@@ -65,12 +65,11 @@ MILRT_CONTRACTION_KERNELS(MILRT_DECLARE_KERNEL)
 /* A line is a token or a row of weights. These sizes shape the scratch; the tuning that does not
  * is in kernels/contraction/tuning.h. */
 enum {
-    MILRT_FEW_TOKENS = 8,     /* up to here, dot products run along the depth; a multiple of 4 */
-    MILRT_FEWEST_LANES = 5,   /* but from here, tokens may take the lanes of a vector instead */
-    MILRT_FEW_SUMS = 1024,    /* and this many results are finished at once */
-    MILRT_PANEL_LINES = 16,   /* streamed lines that are prepared at once; a multiple of 16 */
-    MILRT_PASS_LINES = 64,    /* and that are summed at once; a multiple of the panel's */
-    MILRT_RESIDENT_RATIO = 2, /* weights are packed if there are this many tokens for each row */
+    MILRT_FEW_TOKENS = 8,   /* up to here, dot products run along the depth; a multiple of 4 */
+    MILRT_FEWEST_LANES = 5, /* but from here, tokens may take the lanes of a vector instead */
+    MILRT_FEW_SUMS = 1024,  /* and this many results are finished at once */
+    MILRT_PANEL_LINES = 16, /* streamed lines that are prepared at once; a multiple of 16 */
+    MILRT_PASS_LINES = 64,  /* and that are summed at once; a multiple of the panel's */
 
     MILRT_SUMMARY_BYTES = 72, /* of one block of a line in integers */
     MILRT_LINE_BYTES = 6 * MILRT_BLOCK + MILRT_SUMMARY_BYTES, /* as floats, words and summary */
@@ -110,11 +109,12 @@ static inline int64_t milrt_lane_bytes(int64_t depth, bool weights)
     return MILRT_LANE_HEADER_BYTES + padded * (weights ? 6 : 4);
 }
 
-/* A worker's scratch after the strips: a panel, and the sums of a pass. */
+/* A worker's scratch after the strips: a panel, and the summaries and sums of a pass. */
 static inline int64_t milrt_workspace_bytes(int32_t chunk)
 {
     const int64_t sums = chunk == 0 ? MILRT_FEW_SUMS : (int64_t)MILRT_PASS_LINES * (chunk + 16);
-    return (int64_t)MILRT_PANEL_LINES * MILRT_LINE_BYTES + 4 * sums;
+    return (int64_t)MILRT_PANEL_LINES * 6 * MILRT_BLOCK +
+           (int64_t)MILRT_PASS_LINES * MILRT_SUMMARY_BYTES + 4 * sums;
 }
 
 #endif

@@ -14,7 +14,8 @@ typedef struct {
     void (*evaluate)(const milrt_strips *s); /* NULL leaves strip 0 alone */
     const milrt_view *operands;
     uint8_t operand_count;
-    uint8_t strips; /* how many `evaluate` uses; 0 means 1 */
+    uint8_t strips;   /* how many `evaluate` uses; 0 means 1 */
+    bool only_bounds; /* it raises strip 0 to one number, lowers it to another, or both */
 } milrt_formula;
 
 /* Where a kernel's results go. The operands of `finish` and `output` have the results' extents.

@@ -271,7 +271,7 @@ static void check_extremes(Rig *rig, const Stored *stored, int32_t tokens, doubl
                                 .rows = ROWS,
                                 .depth = DEPTH,
                                 .weights = stored->matrix,
-                                .holds_weights = true,
+                                .streams_from = 1,
                                 .packs_in_scratch = true,
                                 .chunk = 80};
     step.input = rig_matrix(rig, MILRT_F32, tokens, DEPTH, RIG_DENSE);

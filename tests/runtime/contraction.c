@@ -140,6 +140,7 @@ typedef struct {
     RigLayout layout;           /* of the input, the output, and computed weights */
     Activation *activation;     /* NULL for uniform numbers */
     bool muffles_outliers;      /* the weights of every 97th channel are tiny */
+    bool has_halves;            /* even with an activation */
 } Case;
 
 static int32_t volume(const int32_t extents[3])
@@ -221,12 +222,13 @@ static void run_contraction(Rig *rig, milrt_contract_step *step)
         milrt_contract_small(&rig->run, step);
         return;
     }
-    step->holds_weights = step->tokens >= MILRT_RESIDENT_RATIO * step->rows;
-    const int32_t lines = step->holds_weights ? step->rows : smaller_of(step->tokens, MOST_LANES);
+    step->streams_from = larger_of(2 * step->rows, 1);
+    const bool holds_weights = step->tokens >= step->streams_from;
+    const int32_t lines = holds_weights ? step->rows : smaller_of(step->tokens, MOST_LANES);
     const int64_t blocks = milrt_blocks_in(step->depth);
     const int32_t few_lines = milrt_few_lines(smaller_of(step->tokens, MILRT_FEW_TOKENS));
     step->chunk = step->tokens >= MILRT_FEWEST_LANES ? pieces_of(lines, 16) * 16 : 0;
-    const int64_t in_lanes = step->chunk * milrt_lane_bytes(step->depth, step->holds_weights);
+    const int64_t in_lanes = step->chunk * milrt_lane_bytes(step->depth, holds_weights);
     const int64_t bytes =
         MILRT_PACKED_HEADER_BYTES + blocks * milrt_larger(few_lines * MILRT_LINE_BYTES, in_lanes);
     step->packs_in_scratch = true;
@@ -287,7 +289,8 @@ static void check_case(Rig *rig, Case c)
         step.depth *= volume(c.window->kernel);
         inputs *= volume(c.window->input);
     }
-    const milrt_type type = c.activation || c.rows % 2 == 1 ? MILRT_F32 : MILRT_F16;
+    const milrt_type type =
+        (c.activation && !c.has_halves) || c.rows % 2 == 1 ? MILRT_F32 : MILRT_F16;
     step.input = rig_random(rig, type, inputs, c.depth, c.layout, 1);
     for (int32_t i = 0; c.activation && i < inputs * c.depth; i++) {
         const double value = c.activation(rig, i / c.depth, i % c.depth);
@@ -300,11 +303,17 @@ static void check_case(Rig *rig, Case c)
     const milrt_view operand = rig_random(rig, MILRT_F16, results, c.rows, RIG_DENSE, 1);
     step.result.output = rig_matrix(rig, MILRT_F32, results, c.rows, c.layout);
     if (!c.activation && c.tokens % 3 != 0) {
-        step.result.finish = (milrt_formula){add_operand, &operand, 1, 2};
+        step.result.finish = (milrt_formula){add_operand, &operand, 1, 2, false};
     }
     run_contraction(rig, &step);
     check_results(rig, &step, weights.elements,
                   c.format == COMPUTED ? "computed" : formats[c.format].name);
+    if (!step.result.finish.evaluate) {
+        const milrt_view plain = step.result.output;
+        step.result = bounded_result(rig, results, c.rows);
+        run_contraction(rig, &step);
+        check_bounded(rig, &step.result.output, &plain, results, c.rows);
+    }
     free_weights(&weights);
     rig_clear(rig);
 }
@@ -461,6 +470,34 @@ TEST(contraction_keeps_odd_values_within_their_tokens)
         for (int i = 0; i < 5; i++) {
             check_case(&rig, (Case){1, MILRT_WORDS, 1, guarded_tokens[i], 42, 320,
                                     .activation = with_odd_tokens});
+        }
+    }
+}
+
+static double with_rare_trouble(Rig *rig, int32_t token, int32_t channel)
+{
+    const double usual = rig_uniform(rig);
+    switch (token % 150) {
+    case 3:
+        return channel == 5 ? 3000.0 : usual;
+    case 40:
+        return channel == 3 ? NAN : usual;
+    case 90:
+        return 0;
+    default:
+        return token % 7 == 0 && usual < 0.5 ? 0 : usual;
+    }
+}
+
+/* Enough tokens for the tallest panels, at depths that end anywhere in a vector. */
+TEST(contraction_of_many_short_tokens)
+{
+    static const int32_t sizes[][3] = {{2051, 32, 64}, {1030, 48, 88}, {300, 96, 24},
+                                       {301, 96, 48},  {200, 64, 100}, {160, 32, 272}};
+    for (Rig rig = {0}; rig_next(&rig);) {
+        for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+            check_case(&rig, (Case){0, MILRT_WORDS, 1, sizes[i][0], sizes[i][1], sizes[i][2],
+                                    .activation = with_rare_trouble, .has_halves = true});
         }
     }
 }

@@ -80,7 +80,7 @@ static void map_twice(Rig *rig, const Trial *t)
     const milrt_view input = operands[0];
     const milrt_view output = rig_matrix(rig, MILRT_F32, t->rows, t->columns, t->output);
     const milrt_map_step step = {
-        t->rows, t->columns, {{subtract_operands, operands, 2, 2}, output}};
+        t->rows, t->columns, {{subtract_operands, operands, 2, 2, false}, output}};
     rig_scratch(rig, 2 + MILRT_MAP_STRIPS, 0);
     milrt_map(&rig->run, &step);
     operands[0] = output;

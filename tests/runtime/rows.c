@@ -16,7 +16,7 @@ static void reduce_along(Rig *rig, const Trial *t, bool across_rows, bool larges
                                     t->columns,
                                     across_rows,
                                     largest ? milrt_max : milrt_add,
-                                    {load_operand, &input, 1, 1},
+                                    {load_operand, &input, 1, 1, false},
                                     result_plus(rig, t, 1, results, &operand)};
     rig_scratch(rig, 2 + MILRT_REDUCE_STRIPS, 0);
     milrt_reduce(&rig->run, &step);
@@ -52,7 +52,7 @@ TEST(a_long_sum_keeps_its_precision)
         input.columns.stride = 0;
         const milrt_view output = rig_matrix(&rig, MILRT_F32, 1, 1, RIG_DENSE);
         const milrt_reduce_step step = {
-            1, 1000000, false, milrt_add, {load_operand, &input, 1, 1}, {.output = output}};
+            1, 1000000, false, milrt_add, {load_operand, &input, 1, 1, false}, {.output = output}};
         rig_scratch(&rig, 1 + MILRT_REDUCE_STRIPS, 0);
         milrt_reduce(&rig.run, &step);
         CHECK_NEAR(rig_get(&rig, &output, 0, 0), 1e5, 1);

@@ -53,12 +53,38 @@ static inline milrt_result result_plus(Rig *rig, const Trial *trial, int32_t row
                                        milrt_view *operand)
 {
     *operand = rig_random(rig, trial->type, rows, columns, trial->operand, 0.01F);
-    const milrt_result result = {{add_operand, operand, 1, 2},
+    const milrt_result result = {{add_operand, operand, 1, 2, false},
                                  rig_matrix(rig, MILRT_F32, rows, columns, trial->output)};
     return result;
 }
 
-/* What the kernel gave to that formula. */
+static inline void keep_within_bounds(const milrt_strips *s)
+{
+    milrt_max_number(s, 0, 0, -0.25F);
+    milrt_min_number(s, 0, 0, 0.5F);
+}
+
+/* fp16 results that a kernel may finish in its registers. */
+static inline milrt_result bounded_result(Rig *rig, int32_t rows, int32_t columns)
+{
+    const milrt_result result = {{keep_within_bounds, NULL, 0, 1, true},
+                                 rig_matrix(rig, MILRT_F16, rows, columns, RIG_PADDED)};
+    return result;
+}
+
+/* Those must be the kernel's plain results, bounded and rounded. */
+static inline void check_bounded(const Rig *rig, const milrt_view *bounded, const milrt_view *plain,
+                                 int32_t rows, int32_t columns)
+{
+    for (int32_t i = 0; i < rows * columns; i++) {
+        const double sum = rig_get(rig, plain, i / columns, i % columns);
+        const double got = rig_get(rig, bounded, i / columns, i % columns);
+        const double want = fmin(fmax(sum, -0.25), 0.5);
+        CHECK(isnan(sum) ? isnan(got) : fabs(got - want) <= 0x1p-11 * fabs(want) + 1e-6);
+    }
+}
+
+/* What the kernel gave to `add_operand`. */
 static inline double result_at(const Rig *rig, const milrt_result *result, int32_t row,
                                int32_t column)
 {

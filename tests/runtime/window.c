@@ -42,6 +42,9 @@ static const Geometry GEOMETRIES[] = {
     {1, 1, {{1100, 9, 1, 1, 4, 4}}},
     {1, 3, {{26, 2, 2, 1, 0, 0}, {6, 2, 2, 1, 0, 0}}},
     {1, 2, {{4, 2, 1, 1, 5, 5}}},
+    {1, 75, {{90, 3, 1, 1, 4, 3}, {3, 3, 1, 2, 2, 2}}},
+    {2, 64, {{9, 3, 2, 1, 3, 4}, {6, 3, 1, 1, 3, 0}}},
+    {1, 129, {{20, 3, 1, 1, -1, 0}, {1, 3, 1, 1, 1, 1}}},
 };
 
 static milrt_window window_of(const Geometry *geometry)
@@ -182,5 +185,32 @@ TEST(windows_share_large_inputs_among_threads)
     for (Rig rig = {0}; rig_next(&rig);) {
         check_fold(&rig, &geometry, FOLD_WEIGHTED, &trial);
         check_fold(&rig, &geometry, FOLD_LARGEST, &trial);
+    }
+}
+
+TEST(depthwise_convolution_keeps_results_within_bounds)
+{
+    for (Rig rig = {0}; rig_next(&rig);) {
+        for (size_t i = 0; i < sizeof GEOMETRIES / sizeof *GEOMETRIES; i++) {
+            const int32_t channels = GEOMETRIES[i].channels;
+            milrt_depthwise_step step = {.images = GEOMETRIES[i].images,
+                                         .channels = channels,
+                                         .window = window_of(&GEOMETRIES[i])};
+            const int32_t inputs = step.images * volume(step.window.input);
+            const int32_t pixels = step.images * volume(step.window.output);
+            const int32_t taps = volume(step.window.kernel);
+            step.input = rig_random(&rig, MILRT_F16, inputs, channels, RIG_DENSE, 1);
+            if (inputs * channels > 0) {
+                rig_set(&rig, &step.input, inputs / 2, channels / 2, NAN);
+            }
+            step.weights = rig_random(&rig, MILRT_F16, taps, channels, RIG_DENSE, 1);
+            const milrt_view plain = rig_matrix(&rig, MILRT_F32, pixels, channels, RIG_DENSE);
+            step.result.output = plain;
+            run_fold(&rig, &step, FOLD_WEIGHTED);
+            step.result = bounded_result(&rig, pixels, channels);
+            run_fold(&rig, &step, FOLD_WEIGHTED);
+            check_bounded(&rig, &step.result.output, &plain, pixels, channels);
+            rig_clear(&rig);
+        }
     }
 }

@@ -134,7 +134,7 @@ static void check_layer(const Layer *layer)
             rig_random(&rig, MILRT_F16, step.tokens, step.rows, RIG_DENSE, 1);
         step.result.output = rig_matrix(&rig, MILRT_F32, step.tokens, step.rows, layer->output);
         if (layer->width % 2 == 1) {
-            step.result.finish = (milrt_formula){add_operand, &operand, 1, 2};
+            step.result.finish = (milrt_formula){add_operand, &operand, 1, 2, false};
         }
         wanted = wanted ? wanted : defined_results(&rig, &step, &weights);
         run_winograd(&rig, &step, &weights);

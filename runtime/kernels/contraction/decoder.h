@@ -30,6 +30,14 @@ typedef struct {
     line_summary *summaries;
 } line_blocks;
 
+/* The same at any pitch. Short lines lie closer together than blocks do, so that more fit. */
+typedef struct {
+    float *floats;
+    int16_t *integers;
+    line_summary *summaries;
+    ptrdiff_t pitch; /* in elements; MILRT_BLOCK for weights */
+} line_panel;
+
 /* One or four tokens that meet rows of weights. Token t's block b is number b * stride + t, and
  * is padded with zeros to whole runs. Its product with row r is added to sums[t * pitch + r]. */
 typedef struct {
@@ -65,6 +73,7 @@ struct milrt_decoder {
     /* The rest is optional. */
     integer_decoding *integers;
     dot_products *dots; /* serves the integers that `integers` gives, and what the flags say */
+    bool is_dense;      /* rows of `type` lie at `base` */
     bool dots_floats;
     bool dots_words;
     uint8_t verdict;
@@ -85,6 +94,7 @@ static inline void open_decoder(milrt_decoder *decoder, const milrt_run *run,
     decoder->depth = depth;
     decoder->integers = NULL;
     decoder->dots = NULL;
+    decoder->is_dense = false;
     decoder->dots_floats = false;
     decoder->dots_words = false;
     decoder->verdict = 0;
@@ -111,6 +121,13 @@ static inline line_blocks blocks_from(const line_blocks *blocks, ptrdiff_t first
     return rest;
 }
 
+static inline line_panel panel_from(const line_panel *panel, ptrdiff_t first)
+{
+    return (line_panel){panel->floats + first * panel->pitch,
+                        panel->integers + first * panel->pitch, panel->summaries + first,
+                        panel->pitch};
+}
+
 MILRT_INLINE int32_t rounded_up(int32_t count, int32_t size)
 {
     return pieces_of(count, size) * size;
@@ -125,17 +142,6 @@ static inline void clear_floats(float *floats, int32_t count)
     if (MILRT_LANES > 1 && i < count) {
         vf_store_part(floats + i, vf_zero(), count - i);
     }
-}
-
-/* The address may lie beyond the weights. */
-MILRT_INLINE void prefetch_at(const void *base, size_t offset)
-{
-    MILRT_PREFETCH((const void *)((uintptr_t)base + offset)); /* NOLINT(*-int-to-ptr) */
-}
-
-MILRT_INLINE void prefetch_far(const void *base, size_t offset)
-{
-    MILRT_PREFETCH_FAR((const void *)((uintptr_t)base + offset)); /* NOLINT(*-int-to-ptr) */
 }
 
 MILRT_INLINE float stored_number(uint8_t type, const uint8_t *numbers, size_t index)

@@ -43,6 +43,7 @@ void MILRT_ENTRY(dense)(const milrt_run *run, milrt_decoder *decoder)
     if (DECODES_IN_REGISTERS) {
         find_sections(decoder, MILRT_PLAIN);
         decoder->element_bits = 8 * (size_t)element_bytes(decoder->type);
+        decoder->is_dense = true;
         decoder->dots = dense_dots;
         decoder->dots_floats = true;
     }

@@ -26,18 +26,18 @@ static bool pack_few_as(few_job *job, milrt_arithmetic arithmetic)
         const int32_t count = smaller_of(step->depth - b * MILRT_BLOCK, MILRT_BLOCK);
         const int32_t padded = rounded_up(count, MILRT_RUN);
         read_floats(&job->batch, false, (milrt_tile){0, b * MILRT_BLOCK, step->tokens, count},
-                    block.floats);
+                    (float *)block.floats, MILRT_BLOCK);
         for (int32_t t = 0; t < job->lines; t++) {
             const int32_t filled = t < step->tokens ? count : 0;
             clear_floats(block.floats[t] + filled, padded - filled);
         }
 #if MILRT_HAS_DOTS
         for (int32_t t = 0; arithmetic != MILRT_FLOATS && t < job->lines; t++) {
-            const line_blocks line = blocks_from(&block, t);
-            if (!round_lines(false, arithmetic, &line, 1, count, padded)) {
+            if (!round_line(false, arithmetic, block.floats[t], count, padded, block.integers[t],
+                            &block.summaries[t])) {
                 return false;
             }
-            job->has_outliers |= line.summaries->outliers != 0;
+            job->has_outliers |= block.summaries[t].outliers != 0;
         }
 #endif
     }
@@ -92,7 +92,7 @@ static void dot_through_panel(const few_job *job, const line_blocks *panel, int3
                                      smaller_of(depth - b * MILRT_BLOCK, MILRT_BLOCK)};
             const float_rows decoded = {(const char *)panel->floats, sizeof *panel->floats,
                                         tile.rows, tile.columns};
-            read_floats(&job->batch, true, tile, panel->floats);
+            read_floats(&job->batch, true, tile, (float *)panel->floats, MILRT_BLOCK);
             dot_tokens(job, tile, &decoded, sums + r, pitch);
         }
     }

@@ -44,6 +44,7 @@ MILRT_INLINE void dot_float_vector(float_dots_kind kind, const char *const rows[
     MILRT_UNROLL
     for (int t = 0; t < kind.tokens; t++) {
         tokens[t] = vf_load(x + t * MILRT_BLOCK);
+        MILRT_HOLD(tokens[t]);
     }
     MILRT_UNROLL
     for (int i = 0; i < kind.tokens * kind.rows; i++) {

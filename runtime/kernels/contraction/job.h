@@ -44,7 +44,7 @@ static inline workspace workspace_of(const milrt_run *run, const milrt_contract_
     space.strips = strips_at(run, worker_scratch(run, worker));
     float *own = strip_lanes(&space.strips, formula_strips(&step->result.finish));
     space.panel = blocks_at(own, MILRT_PANEL_LINES);
-    space.sums = (float *)(void *)(space.panel.summaries + MILRT_PANEL_LINES);
+    space.sums = (float *)(void *)(space.panel.summaries + MILRT_PASS_LINES);
     space.end = (char *)own + milrt_workspace_bytes(step->chunk);
     return space;
 }
@@ -56,14 +56,14 @@ static inline milrt_tile weights_tile(const batch_job *job, milrt_tile tile)
     return tile;
 }
 
-static inline void read_floats(const batch_job *job, bool weights, milrt_tile tile,
-                               float (*to)[MILRT_BLOCK])
+static inline void read_floats(const batch_job *job, bool weights, milrt_tile tile, float *to,
+                               ptrdiff_t pitch)
 {
     if (weights) {
-        job->weights->floats(job->weights, weights_tile(job, tile), (float *)to, MILRT_BLOCK);
+        job->weights->floats(job->weights, weights_tile(job, tile), to, pitch);
     } else {
         tile.row += job->batch * job->step->tokens;
-        gather_tokens(job->run, job->step, tile, (float *)to, MILRT_BLOCK);
+        gather_tokens(job->run, job->step, tile, to, pitch);
     }
 }
 

@@ -3,7 +3,7 @@
 #ifndef MILRT_KERNELS_CONTRACTION_RESIDENT_H
 #define MILRT_KERNELS_CONTRACTION_RESIDENT_H
 
-#include "job.h"
+#include "panel.h"
 #include "tile.h"
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     ptrdiff_t lane_bytes;
     int32_t lines; /* the streamed ones */
     int32_t span;
+    int32_t panel_lines;
 } many_job;
 
 /* The channels in which some token of a slot has an outlier. */
@@ -57,24 +58,6 @@ static inline int32_t block_depth(const many_job *job, int32_t block)
     return smaller_of(job->batch.step->depth - block * MILRT_BLOCK, MILRT_BLOCK);
 }
 
-/* Empties lines `first` up to `end`, so that a tile may run over them. */
-static inline void clear_lines(const line_blocks *blocks, milrt_arithmetic arithmetic,
-                               int32_t first, int32_t end, int32_t count)
-{
-    for (int32_t i = first; i < end; i++) {
-        if (arithmetic == MILRT_FLOATS) {
-            clear_floats(blocks->floats[i], count);
-            continue;
-        }
-        for (int32_t k = 0; k < count; k += 2 * MILRT_LANES) {
-            vi_store(blocks->integers[i] + k, vi_set(0));
-        }
-        blocks->summaries[i].scale = 0.0F;
-        blocks->summaries[i].cross = 0;
-        blocks->summaries[i].outliers = 0;
-    }
-}
-
 /* Turns the first units of MILRT_LANES lines into one vector of a slot. */
 static void transpose_units(const char *lines, ptrdiff_t line_bytes, int32_t units, float *to,
                             ptrdiff_t width)
@@ -101,47 +84,19 @@ static inline milrt_tile vector_tile(const many_job *job, int32_t block, int32_t
     return tile;
 }
 
-static void pack_floats(const many_job *job, const line_blocks *panel, int32_t block, int32_t lane)
+static void pack_floats(const many_job *job, const line_panel *panel, int32_t block, int32_t lane)
 {
     const packed_slot slot = slot_at(job, block, lane);
     for (int32_t at = 0; at < slot.width; at += MILRT_LANES) {
         const milrt_tile tile = vector_tile(job, block, lane + at);
-        read_floats(&job->batch, job->weights_resident, tile, panel->floats);
+        read_floats(&job->batch, job->weights_resident, tile, panel->floats, MILRT_BLOCK);
         clear_lines(panel, MILRT_FLOATS, tile.rows, MILRT_LANES, tile.columns);
-        transpose_units((const char *)panel->floats, sizeof *panel->floats, tile.columns,
+        transpose_units((const char *)panel->floats, MILRT_BLOCK * sizeof(float), tile.columns,
                         slot.floats + at, slot.width);
     }
 }
 
 #if MILRT_HAS_DOTS
-
-/* Reads up to a panel of lines as integers, with whatever floats that takes in the panel's.
- * Returns false if tokens have to stay floats. */
-static bool read_integers(const batch_job *job, bool weights, milrt_tile tile,
-                          const line_blocks *panel)
-{
-    const int32_t depth = integer_depth(job->arithmetic, tile.columns);
-    if (weights && job->weights->integers) {
-        job->weights->integers(job->weights, weights_tile(job, tile), job->arithmetic, panel);
-        for (int32_t i = 0; i < tile.rows; i++) {
-            panel->summaries[i].outliers = 0;
-            if (job->arithmetic == MILRT_WORDS) {
-                panel->summaries[i].cross = cross_term(panel->integers[i], depth);
-            }
-        }
-        return true;
-    }
-    for (int32_t i = 0; i < tile.rows; i += ROUNDED_LINES) {
-        const milrt_tile part = {tile.row + i, tile.column,
-                                 smaller_of(tile.rows - i, ROUNDED_LINES), tile.columns};
-        const line_blocks blocks = {panel->floats, panel->integers + i, panel->summaries + i};
-        read_floats(job, weights, part, blocks.floats);
-        if (!round_lines(weights, job->arithmetic, &blocks, part.rows, tile.columns, depth)) {
-            return false;
-        }
-    }
-    return true;
-}
 
 /* Returns false if the slot has no room for the lane's channels. */
 static bool pack_outliers(const packed_slot *slot, int32_t lane, const line_summary *summary)
@@ -165,12 +120,11 @@ static bool pack_outliers(const packed_slot *slot, int32_t lane, const line_summ
     return true;
 }
 
-static bool pack_integers(const many_job *job, const line_blocks *panel, int32_t block,
-                          int32_t lane)
+static bool pack_integers(const many_job *job, const line_panel *panel, int32_t block, int32_t lane)
 {
     const milrt_arithmetic arithmetic = job->batch.arithmetic;
     const packed_slot slot = slot_at(job, block, lane);
-    const int32_t depth = integer_depth(arithmetic, block_depth(job, block));
+    const int32_t depth = padded_depth(arithmetic, block_depth(job, block));
     for (int32_t at = 0; at < slot.width; at += MILRT_LANES) {
         const milrt_tile tile = vector_tile(job, block, lane + at);
         if (!read_integers(&job->batch, job->weights_resident, tile, panel)) {
@@ -184,7 +138,7 @@ static bool pack_integers(const many_job *job, const line_blocks *panel, int32_t
                 return false;
             }
         }
-        transpose_units((const char *)panel->integers, sizeof *panel->integers,
+        transpose_units((const char *)panel->integers, MILRT_BLOCK * sizeof(int16_t),
                         depth / (arithmetic == MILRT_WORDS ? 2 : 4), slot.integers + at,
                         slot.width);
     }
@@ -197,6 +151,7 @@ static void pack_slot(const void *shared, int32_t item, int worker)
 {
     const many_job *job = shared;
     const workspace space = workspace_of(job->batch.run, job->batch.step, worker);
+    const line_panel panel = panel_in(&space, MILRT_BLOCK);
     const int32_t slots = pieces_of(job->lanes, TILE_LANES);
     const int32_t block = item / slots;
     const int32_t lane = item % slots * TILE_LANES;
@@ -204,13 +159,13 @@ static void pack_slot(const void *shared, int32_t item, int worker)
     header->arithmetic = MILRT_FLOATS;
     header->outliers = 0;
 #if MILRT_HAS_DOTS
-    if (job->batch.arithmetic != MILRT_FLOATS && pack_integers(job, &space.panel, block, lane)) {
+    if (job->batch.arithmetic != MILRT_FLOATS && pack_integers(job, &panel, block, lane)) {
         header->arithmetic = (uint8_t)job->batch.arithmetic;
     }
 #endif
     if (header->arithmetic == MILRT_FLOATS || job->weights_resident) {
         header->outliers = 0;
-        pack_floats(job, &space.panel, block, lane);
+        pack_floats(job, &panel, block, lane);
     }
 }
 

@@ -12,7 +12,7 @@ enum {
     RUN_PARTS = MILRT_RUN / VECTOR_BYTES,
 
     /* The guard, in steps of a block's scale. */
-    GUARD_CLIP = 2048,
+    GUARD_CLIP = 2047, /* 16 of them fit in a word, as the lanes of a block have on x86 */
     GUARD_MEAN = 320,
     GUARD_SMALL = 256
 };
@@ -37,10 +37,16 @@ MILRT_INLINE vi flip_bytes(vi weights)
     return weights ^ MILRT_BYTE_FLIP * 0x01010101U;
 }
 
-/* The depth that a block of `count` elements has as integers. */
-static inline int32_t integer_depth(milrt_arithmetic arithmetic, int32_t count)
+/* A block of `count` elements is padded with zeros to this depth. */
+static inline int32_t padded_depth(milrt_arithmetic arithmetic, int32_t count)
 {
     return rounded_up(count, arithmetic == MILRT_WORDS ? 2 * VECTOR_WORDS : MILRT_RUN);
+}
+
+/* And tiles run over this much of it. */
+static inline int32_t tile_depth(milrt_arithmetic arithmetic, int32_t count)
+{
+    return rounded_up(count, arithmetic == MILRT_WORDS ? 4 * WORD_TILE_UNROLL : MILRT_RUN);
 }
 
 typedef struct {
@@ -73,22 +79,30 @@ MILRT_INLINE block_size measure_block(const float *floats, int32_t depth)
     return size;
 }
 
-/* Returns the sum of the words' magnitudes, each clipped to GUARD_CLIP, if `guarded`. */
-MILRT_INLINE int32_t round_block(const float *floats, int32_t depth, float step, bool guarded,
-                                 int16_t *words)
+MILRT_INLINE vi plus_clipped(vi magnitudes, vi words)
 {
-    const vf gain = vf_set(step > 0.0F ? 1.0F / step : 0.0F);
-    vi magnitudes = vi_set(0);
-    for (int32_t k = 0; k < depth; k += VECTOR_WORDS) {
+    return vw_add(magnitudes, vw_clipped_magnitude(words, vw_set(GUARD_CLIP)));
+}
+
+/* Returns the sum of the words' magnitudes, each clipped to GUARD_CLIP. */
+MILRT_INLINE int32_t round_block(const float *floats, int32_t depth, vf gain, int16_t *words)
+{
+    vi sum = vi_set(0);
+    for (ptrdiff_t k = 0; k < depth; k += VECTOR_WORDS) {
         const vf first = vf_mul(vf_load(floats + k), gain);
         const vi rounded = vw_round(first, vf_mul(vf_load(floats + k + MILRT_LANES), gain));
         vi_store(words + k, rounded);
-        if (guarded) {
-            const vi clipped = vw_clipped_magnitude(rounded, vw_set(GUARD_CLIP));
-            magnitudes = vw_dot(magnitudes, clipped, vw_set(1));
-        }
+        sum = vw_dot(sum, plus_clipped(vi_set(0), rounded), vw_set(1));
     }
-    return guarded ? vi_sum(magnitudes) : 0;
+    return vi_sum(sum);
+}
+
+/* Clipped magnitudes that sum to this leave too little room for a few elements to dwarf the rest.
+ * In a short block, that takes most of the elements to be above GUARD_SMALL. */
+static inline int32_t enough_magnitude(int32_t count)
+{
+    return smaller_of(GUARD_MEAN * larger_of(count, MILRT_BLOCK / 2),
+                      (GUARD_CLIP + GUARD_SMALL + 1) / 2 * count + 1);
 }
 
 /* Whether most of the elements that are not zero span many steps. */
@@ -126,13 +140,19 @@ static inline bool peel_outliers(float *floats, int32_t depth, float limit, line
     return true;
 }
 
-/* Minus the products that Winograd's identity adds: of each word with the one half a block on. */
-MILRT_INLINE int32_t cross_term(const int16_t *words, int32_t depth)
+/* Adds the products that Winograd's identity adds: of each word with the one `half` of the tile's
+ * depth on. Words beyond that depth must be zero. */
+MILRT_INLINE vi plus_crossed(vi sum, const int16_t *words, ptrdiff_t half)
 {
-    const ptrdiff_t half = depth / 2;
+    return vw_dot(sum, vi_load(words), vi_load(words + half));
+}
+
+static inline int32_t cross_term(const int16_t *words, int32_t count)
+{
+    const ptrdiff_t half = tile_depth(MILRT_WORDS, count) / 2;
     vi sum = vi_set(0);
     for (ptrdiff_t k = 0; k < half; k += VECTOR_WORDS) {
-        sum = vw_dot(sum, vi_load(words + k), vi_load(words + half + k));
+        sum = plus_crossed(sum, words + k, half);
     }
     return -vi_sum(sum);
 }
@@ -165,72 +185,38 @@ static inline void narrow_block(int16_t *words, int32_t depth, block_size size, 
     summary->cross = weights ? MILRT_BYTE_FLIP - MILRT_BYTE_ZERO : vi_sum(sum);
 }
 
-static inline void finish_block(milrt_arithmetic arithmetic, int16_t *words, int32_t depth,
-                                block_size size, bool weights, line_summary *summary)
+/* Rounds the `count` floats of a line, which are followed by zeros up to `depth`, and spoils them.
+ * Returns false if a token's integers would be too inexact. Weights are not guarded here, but when
+ * they are packed. */
+MILRT_NOINLINE bool round_line(bool weights, milrt_arithmetic arithmetic, float *floats,
+                               int32_t count, int32_t depth, int16_t *words, line_summary *summary)
 {
+    block_size size;
+    summary->outliers = 0;
+    for (int32_t enough = enough_magnitude(count);; enough = GUARD_MEAN * MILRT_BLOCK) {
+        size = measure_block(floats, depth);
+        const vf gain = vf_set(size.step > 0.0F ? 1.0F / size.step : 0.0F);
+        const int32_t magnitudes = round_block(floats, depth, gain, words);
+        if (weights || size.largest == 0.0F) {
+            break;
+        }
+        if (size.step == 0.0F) {
+            return false;
+        }
+        if (magnitudes >= enough || is_mostly_fine(floats, depth, size.step)) {
+            break;
+        }
+        if (!peel_outliers(floats, depth, 0.5F * size.largest, summary)) {
+            return false;
+        }
+    }
     summary->scale = size.step;
     if (arithmetic == MILRT_WORDS) {
-        summary->cross = cross_term(words, depth);
+        summary->cross = cross_term(words, count);
     } else {
         narrow_block(words, depth, size, weights, summary);
     }
-}
-
-/* Rounds again, with fewer of the largest elements each time, until the guard is content. */
-MILRT_NOINLINE bool round_uneven_block(float *floats, int32_t depth, block_size *size,
-                                       int16_t *words, line_summary *summary)
-{
-    while (size->largest > 0.0F) {
-        if (size->step == 0.0F) {
-            return false;
-        }
-        if (is_mostly_fine(floats, depth, size->step)) {
-            return true;
-        }
-        if (!peel_outliers(floats, depth, 0.5F * size->largest, summary)) {
-            return false;
-        }
-        *size = measure_block(floats, depth);
-        if (round_block(floats, depth, size->step, true, words) >= GUARD_MEAN * MILRT_BLOCK) {
-            return true;
-        }
-    }
     return true;
-}
-
-/* Rounds the `count` floats of up to ROUNDED_LINES lines to `depth` integers each, and spoils the
- * floats. Returns false if some token's integers would be too inexact. Weights are not guarded
- * here, but when they are packed. */
-MILRT_INLINE bool round_lines_as(bool weights, milrt_arithmetic arithmetic, line_blocks blocks,
-                                 int32_t lines, int32_t count, int32_t depth)
-{
-    block_size sizes[ROUNDED_LINES];
-    for (int32_t i = 0; i < lines; i++) {
-        clear_floats(blocks.floats[i] + count, depth - count);
-        sizes[i] = measure_block(blocks.floats[i], depth);
-    }
-    const int32_t enough = GUARD_MEAN * larger_of(count, MILRT_BLOCK / 2);
-    for (int32_t i = 0; i < lines; i++) {
-        float *floats = blocks.floats[i];
-        int16_t *words = blocks.integers[i];
-        line_summary *summary = &blocks.summaries[i];
-        summary->outliers = 0;
-        const int32_t magnitudes = round_block(floats, depth, sizes[i].step, !weights, words);
-        if (!weights && (magnitudes < enough || sizes[i].step == 0.0F) &&
-            !round_uneven_block(floats, depth, &sizes[i], words, summary)) {
-            return false;
-        }
-        finish_block(arithmetic, words, depth, sizes[i], weights, summary);
-    }
-    return true;
-}
-
-MILRT_NOINLINE bool round_lines(bool weights, milrt_arithmetic arithmetic,
-                                const line_blocks *blocks, int32_t lines, int32_t count,
-                                int32_t depth)
-{
-    return weights ? round_lines_as(true, arithmetic, *blocks, lines, count, depth)
-                   : round_lines_as(false, arithmetic, *blocks, lines, count, depth);
 }
 
 #endif

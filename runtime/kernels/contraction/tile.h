@@ -1,8 +1,10 @@
-/* The innermost products of many tokens: TILE_LINES lines, broadcast element by element, times a
- * few vectors of packed lanes, over one block of the depth. */
+/* The innermost products of many tokens: the lines of a panel, TILE_LINES at a time and broadcast
+ * element by element, times a few vectors of packed lanes, over one block of the depth. */
 #ifndef MILRT_KERNELS_CONTRACTION_TILE_H
 #define MILRT_KERNELS_CONTRACTION_TILE_H
 
+#include "../bounds.h"
+#include "lookahead.h"
 #include "rounding.h"
 
 /* A unit is 32 bits of a line: a float, two words or four bytes. The packed lanes hold their first
@@ -12,63 +14,68 @@ typedef struct {
     const float *scales;
     const int32_t *crosses;
     int32_t depth;
-    line_blocks lines;
-    /* Line i's products are added to earlier + i * earlier_pitch, and go to sums + i * pitch. */
+
+    int32_t count; /* of lines, which are padded to whole tiles */
+    const void *lines;
+    ptrdiff_t line_pitch; /* in units */
+    const line_summary *summaries;
+
+    /* Line i's products are added to earlier + i * earlier_pitch, and go to to + i * pitch: as
+     * floats, or else within `bounds` as fp16. */
     const float *earlier;
     ptrdiff_t earlier_pitch;
-    float *sums;
+    void *to;
     ptrdiff_t pitch;
+    const result_bounds *bounds;
+
+    lookahead *ahead; /* or NULL */
 } tile_operands;
 
 typedef void tile_product(const tile_operands *operands);
 
-MILRT_INLINE void float_tile(int vectors, const tile_operands *operands)
+MILRT_INLINE vf earlier_sum(const tile_operands *operands, int line, int vector)
 {
-    float(*const lines)[MILRT_BLOCK] = operands->lines.floats;
+    return vf_load(operands->earlier + line * operands->earlier_pitch + vector * MILRT_LANES);
+}
+
+MILRT_INLINE void float_tile(int vectors, const tile_operands *operands, vf sum[][TILE_VECTORS])
+{
+    const float *lines = operands->lines;
     const float *units = operands->units;
-    vf sum[TILE_LINES][TILE_VECTORS];
     MILRT_UNROLL
     for (int i = 0; i < TILE_LINES * vectors; i++) {
         sum[i / vectors][i % vectors] = vf_zero();
     }
+    MILRT_UNROLL_SOME
     for (ptrdiff_t k = 0; k < operands->depth; k++, units += vectors * MILRT_LANES) {
         MILRT_UNROLL
         for (int i = 0; i < TILE_LINES * vectors; i++) {
             const int line = i / vectors;
             const int v = i % vectors;
-            sum[line][v] =
-                vf_fma(vf_load(units + v * MILRT_LANES), vf_set(lines[line][k]), sum[line][v]);
+            const vf element = vf_set(lines[line * operands->line_pitch + k]);
+            sum[line][v] = vf_fma(vf_load(units + v * MILRT_LANES), element, sum[line][v]);
         }
     }
-    const tile_operands at = *operands;
     MILRT_UNROLL
     for (int i = 0; i < TILE_LINES * vectors; i++) {
-        const int line = i / vectors;
-        const int lane = i % vectors * MILRT_LANES;
-        const vf earlier = vf_load(at.earlier + line * at.earlier_pitch + lane);
-        vf_store(at.sums + line * at.pitch + lane, vf_add(earlier, sum[line][i % vectors]));
+        vf *total = &sum[i / vectors][i % vectors];
+        *total = vf_add(earlier_sum(operands, i / vectors, i % vectors), *total);
     }
 }
 
 #if MILRT_HAS_DOTS
 
-MILRT_INLINE vi broadcast_unit(const milrt_word *lines, int line, ptrdiff_t unit)
+MILRT_INLINE void scale_sums(int vectors, const tile_operands *operands, vi sum[][TILE_VECTORS],
+                             vf to[][TILE_VECTORS])
 {
-    return vi_set(lines[line * (MILRT_BLOCK / 2) + unit]);
-}
-
-MILRT_INLINE void add_integer_sums(int vectors, const tile_operands *operands,
-                                   vi sum[][TILE_VECTORS])
-{
-    const tile_operands at = *operands;
     MILRT_UNROLL
     for (int line = 0; line < TILE_LINES; line++) {
-        const vf scale = vf_set(at.lines.summaries[line].scale);
+        const vf scale = vf_set(operands->summaries[line].scale);
         MILRT_UNROLL
         for (int v = 0; v < vectors; v++) {
-            const vf earlier = vf_load(at.earlier + line * at.earlier_pitch + v * MILRT_LANES);
-            const vf part = vf_mul(vf_from_int(sum[line][v]), vf_load(at.scales + v * MILRT_LANES));
-            vf_store(at.sums + line * at.pitch + v * MILRT_LANES, vf_fma(part, scale, earlier));
+            const vf lanes = vf_load(operands->scales + v * MILRT_LANES);
+            const vf part = vf_mul(vf_from_int(sum[line][v]), lanes);
+            to[line][v] = vf_fma(part, scale, earlier_sum(operands, line, v));
         }
     }
 }
@@ -77,7 +84,7 @@ MILRT_INLINE void add_integer_sums(int vectors, const tile_operands *operands,
  * for two additions, and is exact in integers. The last two terms each belong to one line.
  * A unit's partner lies `half` units on. */
 MILRT_INLINE void add_word_products(int vectors, const float *units, const milrt_word *lines,
-                                    ptrdiff_t half, vi sum[][TILE_VECTORS])
+                                    ptrdiff_t pitch, ptrdiff_t half, vi sum[][TILE_VECTORS])
 {
     vi a0[TILE_VECTORS];
     vi a1[TILE_VECTORS];
@@ -88,8 +95,8 @@ MILRT_INLINE void add_word_products(int vectors, const float *units, const milrt
     }
     MILRT_UNROLL
     for (int line = 0; line < TILE_LINES; line++) {
-        const vi b0 = broadcast_unit(lines, line, 0);
-        const vi b1 = broadcast_unit(lines, line, half);
+        const vi b0 = vi_set(lines[line * pitch]);
+        const vi b1 = vi_set(lines[line * pitch + half]);
         MILRT_UNROLL
         for (int v = 0; v < vectors; v++) {
             sum[line][v] = v < MILRT_TRADED_VECTORS
@@ -99,19 +106,19 @@ MILRT_INLINE void add_word_products(int vectors, const float *units, const milrt
     }
 }
 
-MILRT_INLINE void word_tile(int vectors, const tile_operands *operands)
+MILRT_INLINE void word_tile(int vectors, const tile_operands *operands, vf to[][TILE_VECTORS])
 {
     vi sum[TILE_LINES][TILE_VECTORS];
     MILRT_UNROLL
     for (int i = 0; i < TILE_LINES * vectors; i++) {
         const int v = i % vectors;
-        const vi cross = vi_set(operands->lines.summaries[i / vectors].cross);
+        const vi cross = vi_set(operands->summaries[i / vectors].cross);
         sum[i / vectors][v] = v < MILRT_TRADED_VECTORS
                                   ? cross + vi_load(operands->crosses + v * MILRT_LANES)
                                   : vi_set(0);
     }
     const ptrdiff_t half = operands->depth / 4;
-    const milrt_word *lines = (const void *)operands->lines.integers;
+    const milrt_word *lines = operands->lines;
     const float *units = operands->units;
     const int turn = vectors == 1 ? 1 : WORD_TILE_UNROLL;
     ptrdiff_t first = 0;
@@ -119,12 +126,12 @@ MILRT_INLINE void word_tile(int vectors, const tile_operands *operands)
         MILRT_UNROLL
         for (int i = 0; i < turn; i++) {
             const ptrdiff_t unit = first + i;
-            add_word_products(vectors, units + unit * vectors * MILRT_LANES, lines + unit, half,
-                              sum);
+            add_word_products(vectors, units + unit * vectors * MILRT_LANES, lines + unit,
+                              operands->line_pitch, half, sum);
         }
         first += turn;
     } while (first < half);
-    add_integer_sums(vectors, operands, sum);
+    scale_sums(vectors, operands, sum, to);
 }
 
 /* The units that vb_dot takes together lie a vector of units apart. */
@@ -143,7 +150,7 @@ MILRT_INLINE void add_byte_products(int vectors, const float *units, const milrt
         vi weights[MILRT_BYTE_STEPS];
         MILRT_UNROLL
         for (int step = 0; step < MILRT_BYTE_STEPS; step++) {
-            weights[step] = broadcast_unit(lines, line, (ptrdiff_t)step * MILRT_LANES);
+            weights[step] = vi_set(lines[line * (MILRT_BLOCK / 2) + step * MILRT_LANES]);
         }
         MILRT_UNROLL
         for (int v = 0; v < vectors; v++) {
@@ -152,16 +159,16 @@ MILRT_INLINE void add_byte_products(int vectors, const float *units, const milrt
     }
 }
 
-/* Here the lines are always weights. */
-MILRT_INLINE void byte_tile(int vectors, const tile_operands *operands)
+/* Here the lines are always weights, which lie a block apart. */
+MILRT_INLINE void byte_tile(int vectors, const tile_operands *operands, vf to[][TILE_VECTORS])
 {
     vi sum[TILE_LINES][TILE_VECTORS];
     MILRT_UNROLL
     for (int i = 0; i < TILE_LINES * vectors; i++) {
-        sum[i / vectors][i % vectors] = vi_set(operands->lines.summaries[i / vectors].cross) *
+        sum[i / vectors][i % vectors] = vi_set(operands->summaries[i / vectors].cross) *
                                         vi_load(operands->crosses + i % vectors * MILRT_LANES);
     }
-    const milrt_word *lines = (const void *)operands->lines.integers;
+    const milrt_word *lines = operands->lines;
     const float *units = operands->units;
     const ptrdiff_t count = operands->depth / 4;
     ptrdiff_t unit = 0;
@@ -173,16 +180,50 @@ MILRT_INLINE void byte_tile(int vectors, const tile_operands *operands)
         }
         unit += MILRT_BYTE_STEPS == 1 ? 1 : MILRT_BYTE_STEPS * MILRT_LANES;
     } while (unit < count);
-    add_integer_sums(vectors, operands, sum);
+    scale_sums(vectors, operands, sum, to);
 }
 
 #endif
+
+/* Stores a tile, and moves on to the next lines. */
+MILRT_INLINE void leave_tile(int vectors, tile_operands *at, vf sum[][TILE_VECTORS])
+{
+    if (at->bounds) {
+        const vector_bounds bounds = bounds_in_vectors(at->bounds);
+        milrt_f16 *to = at->to;
+        MILRT_UNROLL
+        for (int i = 0; i < TILE_LINES * vectors; i++) {
+            vf_store_f16(to + i / vectors * at->pitch + i % vectors * MILRT_LANES,
+                         within_bounds(sum[i / vectors][i % vectors], bounds));
+        }
+        at->to = to + TILE_LINES * at->pitch;
+    } else {
+        float *to = at->to;
+        MILRT_UNROLL
+        for (int i = 0; i < TILE_LINES * vectors; i++) {
+            vf_store(to + i / vectors * at->pitch + i % vectors * MILRT_LANES,
+                     sum[i / vectors][i % vectors]);
+        }
+        at->to = to + TILE_LINES * at->pitch;
+    }
+    at->lines = (const float *)at->lines + TILE_LINES * at->line_pitch;
+    at->summaries += TILE_LINES;
+    at->earlier += TILE_LINES * at->earlier_pitch;
+}
 
 /* Each width is a function of its own: inlined into its caller, a tile has its sums spilled. */
 #define DEFINE_TILE(name, vectors)                                      \
     MILRT_NOINLINE void name##_##vectors(const tile_operands *operands) \
     {                                                                   \
-        name(smaller_of(vectors, TILE_VECTORS), operands);              \
+        tile_operands at = *operands;                                   \
+        for (int32_t line = 0; line < at.count; line += TILE_LINES) {   \
+            vf sum[TILE_LINES][TILE_VECTORS];                           \
+            if (at.ahead) {                                             \
+                fetch_ahead(at.ahead, line, TILE_LINES);                \
+            }                                                           \
+            name(smaller_of(vectors, TILE_VECTORS), &at, sum);          \
+            leave_tile(smaller_of(vectors, TILE_VECTORS), &at, sum);    \
+        }                                                               \
     }
 #define DEFINE_TILES(name) \
     DEFINE_TILE(name, 1) DEFINE_TILE(name, 2) DEFINE_TILE(name, 3) DEFINE_TILE(name, 4)

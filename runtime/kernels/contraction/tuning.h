@@ -14,8 +14,13 @@ enum {
     TILE_LINES = 4,
     TILE_VECTORS = MILRT_REGISTERS == 32 || MILRT_LANES == 1 ? 4 : 2,
     TILE_LANES = TILE_VECTORS * MILRT_LANES,
-    WORD_TILE_UNROLL = MILRT_REGISTERS == 32 ? 1 : 4, /* divides MILRT_LANES */
-    ROUNDED_LINES = 8, /* held as floats at once on their way to integers */
+    WORD_TILE_UNROLL = MILRT_REGISTERS == 32 ? 1 : 2, /* divides MILRT_LANES */
+
+    SHORT_TILE_DEPTH = 128, /* up to here, a panel's tiles fetch ahead together */
+
+    /* A panel has more than MILRT_PANEL_LINES tokens only within these. */
+    PANEL_SUMS = 2048,
+    FEWEST_PANELS = 32,
 
     MANY_ITEMS_PER_THREAD = 32,
     FEW_ITEMS_PER_THREAD = 4,
@@ -27,8 +32,9 @@ enum {
     /* Below these, rounding to integers costs more than it gains. */
     INTEGER_ROWS = 32,
     INTEGER_DEPTH = 4 * MILRT_LANES,
-    INTEGER_WEIGHTS = 4096, /* that meet each streamed token */
-    REQUANTIZED_TOKENS = 24 /* for weights that have to be rounded too */
+    INTEGER_RESIDENT_ROWS = 16,          /* or this, where tokens stream */
+    INTEGER_WEIGHTS = 256 * MILRT_LANES, /* that meet each streamed token */
+    REQUANTIZED_TOKENS = 24              /* for weights that have to be rounded too */
 };
 
 #endif

@@ -90,7 +90,8 @@ MILRT_INLINE vf lanes_erf(vf x)
 /* x * sigmoid(-opposite). A gate that is shut gives zero, even for an infinite x. */
 MILRT_INLINE vf gated(vf x, vf opposite)
 {
-    const vf quotient = vf_div(x, vf_add(vf_exp_bounded(opposite), vf_set(1.0F)));
+    const exp_factors e = factor_exp(vf_max(vf_set(EXP_LOWEST), opposite));
+    const vf quotient = vf_div(x, vf_fma(e.fraction, e.scale, vf_set(1.0F)));
     return vf_select(vf_less(vf_set(87.0F), opposite), vf_zero(), quotient);
 }
 

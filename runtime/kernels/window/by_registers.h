@@ -156,11 +156,6 @@ MILRT_NOINLINE void window_fill_by_registers(const window_job *job, const milrt_
     }
 }
 
-static inline bool window_is_channels_last(const milrt_view *view)
-{
-    return axis_is_plain(&view->rows) && axis_is_plain(&view->columns) && view->columns.stride == 1;
-}
-
 /* With very few channels, most of each register would be idle. */
 static inline bool window_suits_registers(const window_job *job)
 {

@@ -4,7 +4,7 @@
 #define MILRT_KERNELS_WINDOW_JOB_H
 
 #include "../../steps/window.h"
-#include "../common.h"
+#include "../bounds.h"
 
 #include "../../steps/libm.h"
 
@@ -28,7 +28,13 @@ typedef struct {
     int32_t start[3];
 } window_origin;
 
-typedef struct {
+typedef struct window_job window_job;
+
+/* Fills strip 0 for the tile that it is set to. */
+typedef void window_filling(const window_job *job, const milrt_strips *s,
+                            const window_origin *origin);
+
+struct window_job {
     const milrt_run *run;
     const milrt_window *window;
     int32_t images;
@@ -40,12 +46,18 @@ typedef struct {
     const milrt_result *result;
     void (*run_pass)(const window_pass *pass); /* NULL without vectors, to leave that code out */
 
-    bool in_registers;
+    window_filling *fill;
+    const result_bounds *bounds; /* with these, `fill` finishes and stores the results itself */
     int32_t tile_pixels;
     int32_t tile_channels;
     int32_t tiles;
     int32_t tiles_per_item;
-} window_job;
+};
+
+static inline bool window_is_channels_last(const milrt_view *view)
+{
+    return axis_is_plain(&view->rows) && axis_is_plain(&view->columns) && view->columns.stride == 1;
+}
 
 MILRT_INLINE vf window_start(window_fold fold)
 {

@@ -37,9 +37,11 @@ MILRT_NOINLINE void convolve_directly(const winograd_job *job, const winograd_sp
     float(*const windows)[MILRT_BLOCK] = weights + 1;
     for (int32_t k = 0; k < depth; k += MILRT_BLOCK) {
         const int32_t count = smaller_of(depth - k, MILRT_BLOCK);
-        read_floats(&job->batch, false, (milrt_tile){results.row, k, results.rows, count}, windows);
+        read_floats(&job->batch, false, (milrt_tile){results.row, k, results.rows, count},
+                    (float *)windows, MILRT_BLOCK);
         for (int32_t o = 0; o < results.columns; o++) {
-            read_floats(&job->batch, true, (milrt_tile){results.column + o, k, 1, count}, weights);
+            read_floats(&job->batch, true, (milrt_tile){results.column + o, k, 1, count},
+                        (float *)weights, MILRT_BLOCK);
             for (int32_t x = 0; x < results.rows; x++) {
                 const float so_far = k == 0 ? space->bias[o] : to[x * pitch + o];
                 to[x * pitch + o] = so_far + dot_of_floats(windows[x], *weights, count);

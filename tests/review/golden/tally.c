@@ -51,7 +51,7 @@ static milrt_status run_main(const milrt_context *context, milrt_argument *argum
 	enum { ARENA, WEIGHTS, state_totals, in_samples, out_scores };
 	/* Byte offsets into the arena. */
 	enum {
-		at_mix_packed = 38016,
+		at_mix_packed = 41472,
 		scratch_mix = 0,
 		at_mix_reduce_sum = 20480,
 		scratch_mix_reduce_sum = 0,
@@ -89,9 +89,9 @@ static milrt_status run_main(const milrt_context *context, milrt_argument *argum
 			.prepared_for = MILRT_FLOATS},
 		.has_bias = true,
 		.bias = VIEW(F32, WEIGHTS, AT(mix_bias), 0, 1),
-		.result.finish = {do_max_number_eac4, 0, 0, 1},
+		.result.finish = {do_max_number_eac4, 0, 0, 1, 1},
 		.result.output = VIEW(F32, out_scores, 0, 2, 1),
-		.holds_weights = true, .chunk = 16,
+		.streams_from = 4, .chunk = 16,
 		.packed = at_mix_packed,
 	);
 	{ /* reduce_sum, cast, add -> fp16[2] */
@@ -99,8 +99,8 @@ static milrt_status run_main(const milrt_context *context, milrt_argument *argum
 		const milrt_view operands_2[] = {VIEW(F16, state_totals, 0, 0, 1)};
 		MILRT_VARYING_STEP(reduce, mix_reduce_sum,
 			.rows = (int32_t)n_samples_dim0, .columns = 2, .across_rows = true, .combine = milrt_add,
-			.source = {do_load_c209, operands, 1, 1},
-			.result.finish = {do_round_f16_add_b2c4, operands_2, 1, 2},
+			.source = {do_load_c209, operands, 1, 1, 0},
+			.result.finish = {do_round_f16_add_b2c4, operands_2, 1, 2, 0},
 			.result.output = VIEW(F16, ARENA, at_mix_reduce_sum, 0, 1),
 		);
 	}
