@@ -28,7 +28,8 @@ static inline milrt_arithmetic choose_arithmetic(const batch_job *job, bool weig
         return MILRT_FLOATS;
     }
     if (!weights->integers && step->tokens < REQUANTIZED_TOKENS) {
-        return weights->dots_words && step->tokens <= MILRT_FEW_TOKENS ? MILRT_WORDS : MILRT_FLOATS;
+        return weights->dots_words && step->tokens <= FEW_DECODED_TOKENS ? MILRT_WORDS
+                                                                         : MILRT_FLOATS;
     }
     if (MILRT_BYTES_GAIN && step->weights.prepared_for == MILRT_BYTES && !weights_resident) {
         return MILRT_BYTES;
@@ -37,12 +38,15 @@ static inline milrt_arithmetic choose_arithmetic(const batch_job *job, bool weig
 }
 
 /* Dot products decode the weights again for every four tokens. Where one vector holds twice that
- * many, decoding them once into a panel is quicker. */
+ * many, decoding them once into a panel is quicker. Dense weights need no decoding. */
 static inline bool takes_dot_products(const batch_job *job)
 {
-    const bool fills_vector = MILRT_LANES == MILRT_FEW_TOKENS && job->weights->integers &&
-                              job->step->tokens >= MILRT_FEWEST_LANES;
-    return job->step->tokens <= MILRT_FEW_TOKENS && !fills_vector;
+    const int32_t tokens = job->step->tokens;
+    const bool fills_vector =
+        MILRT_LANES == FEW_DECODED_TOKENS && job->weights->integers && tokens >= MILRT_FEWEST_LANES;
+    const bool wastes_lanes =
+        job->weights->is_dense && MILRT_LANES >= 8 && job->step->depth >= FEW_LEAST_DEPTH;
+    return tokens <= (wastes_lanes ? MILRT_FEW_TOKENS : FEW_DECODED_TOKENS) && !fills_vector;
 }
 
 static void contract_batch(batch_job job)

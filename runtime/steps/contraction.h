@@ -65,7 +65,7 @@ MILRT_CONTRACTION_KERNELS(MILRT_DECLARE_KERNEL)
 /* A line is a token or a row of weights. These sizes shape the scratch; the tuning that does not
  * is in kernels/contraction/tuning.h. */
 enum {
-    MILRT_FEW_TOKENS = 8,   /* up to here, dot products run along the depth; a multiple of 4 */
+    MILRT_FEW_TOKENS = 12,  /* up to here, dot products may run along the depth; a multiple of 4 */
     MILRT_FEWEST_LANES = 5, /* but from here, tokens may take the lanes of a vector instead */
     MILRT_FEW_SUMS = 1024,  /* and this many results are finished at once */
     MILRT_PANEL_LINES = 16, /* streamed lines that are prepared at once; a multiple of 16 */

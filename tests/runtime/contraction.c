@@ -338,9 +338,9 @@ TEST(contraction_with_every_format_in_every_arithmetic)
 
 TEST(contraction_of_sizes_that_fit_no_tile)
 {
-    static const int32_t sizes[][3] = {{1, 42, 1},    {2, 42, 33},   {3, 84, 2311}, {5, 1092, 70},
-                                       {8, 42, 600},  {9, 42, 257},  {50, 126, 97}, {83, 42, 65},
-                                       {97, 42, 300}, {170, 126, 40}};
+    static const int32_t sizes[][3] = {{1, 42, 1},    {2, 42, 33},    {3, 84, 2311}, {5, 1092, 70},
+                                       {8, 42, 600},  {9, 42, 257},   {50, 126, 97}, {83, 42, 65},
+                                       {97, 42, 300}, {170, 126, 40}, {11, 42, 200}};
     for (Rig rig = {0}; rig_next(&rig);) {
         for (int i = 0; i < (int)(sizeof sizes / sizeof sizes[0]) * MAIN_FORMATS; i++) {
             const int32_t *size = sizes[i / MAIN_FORMATS];
@@ -393,6 +393,7 @@ TEST(contraction_over_windows)
         {{{1, 1, 700}, {1, 1, 4}, {1, 1, 300}, {1, 1, 128}, {1, 1, 1}, {0, 0, -2}}, 1, 9},
         {{{1, 1, 2}, {1, 1, 2}, {1, 1, 3}, {1, 1, 1}, {1, 1, 1}, {0, 0, 1}}, 129, 10},
         {{{4, 5, 6}, {2, 3, 3}, {2, 3, 2}, {2, 1, 2}, {1, 2, 1}, {0, 1, 1}}, 5, 6},
+        {{{1, 3, 150}, {1, 7, 160}, {1, 2, 4}, {1, 1, 1}, {1, 2, 1}, {0, 3, 7}}, 16, 8},
     };
     static const RigLayout layouts[] = {RIG_DENSE, RIG_TRANSPOSED, RIG_PADDED, RIG_LONG_RUNS};
     for (Rig rig = {0}; rig_next(&rig);) {

@@ -4,27 +4,39 @@
 
 #include "decoder.h"
 
-/* Neighbouring windows along the width, which meet the same padding. */
+static inline int32_t window_channels(const milrt_contract_step *step)
+{
+    const int32_t *kernel = step->window.kernel;
+    return step->depth / (kernel[0] * kernel[1] * kernel[2]);
+}
+
+/* Neighbouring windows along the width. */
 typedef struct {
     int32_t image;
     int32_t corner[3]; /* of the first */
     int32_t count;
 } window_group;
 
-static inline window_group windows_from(const milrt_window *window, int32_t token, int32_t limit)
+MILRT_INLINE window_group row_of_windows(const milrt_window *window, int32_t token, int32_t limit)
 {
-    window_group group = {token, {0, 0, 0}, 1};
-    const int32_t to_edge = window->output[2] - token % window->output[2];
+    window_group group = {
+        token, {0, 0, 0}, smaller_of(limit, window->output[2] - token % window->output[2])};
     for (int axis = 2; axis >= 0; axis--) {
         group.corner[axis] =
             group.image % window->output[axis] * window->stride[axis] - window->before[axis];
         group.image /= window->output[axis];
     }
+    return group;
+}
+
+/* As many as meet the same padding. */
+static inline window_group windows_from(const milrt_window *window, int32_t token, int32_t limit)
+{
+    window_group group = row_of_windows(window, token, limit);
     const int32_t last = group.corner[2] + (window->kernel[2] - 1) * window->dilation[2];
-    if (group.corner[2] >= 0 && last < window->input[2]) {
-        const int32_t inside = (window->input[2] - 1 - last) / window->stride[2] + 1;
-        group.count = smaller_of(smaller_of(limit, to_edge), inside);
-    }
+    const bool inside = group.corner[2] >= 0 && last < window->input[2];
+    group.count =
+        inside ? smaller_of(group.count, (window->input[2] - 1 - last) / window->stride[2] + 1) : 1;
     return group;
 }
 
@@ -68,7 +80,7 @@ static void gather_group(const milrt_run *run, const milrt_contract_step *step,
 {
     const milrt_window *window = &step->window;
     const int32_t *kernel = window->kernel;
-    const int32_t channels = step->depth / (kernel[0] * kernel[1] * kernel[2]);
+    const int32_t channels = window_channels(step);
     for (int32_t k = first, columns = 0; k < end; k += columns, to += columns) {
         const int32_t tap = k / channels;
         const int32_t line = tap / kernel[2];

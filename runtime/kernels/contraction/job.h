@@ -2,7 +2,7 @@
 #ifndef MILRT_KERNELS_CONTRACTION_JOB_H
 #define MILRT_KERNELS_CONTRACTION_JOB_H
 
-#include "gather.h"
+#include "narrow_windows.h"
 #include "rounding.h"
 
 /* The first byte of `packed` tells a later step with the same input how it was packed: in lanes, as
@@ -61,8 +61,12 @@ static inline void read_floats(const batch_job *job, bool weights, milrt_tile ti
 {
     if (weights) {
         job->weights->floats(job->weights, weights_tile(job, tile), to, pitch);
+        return;
+    }
+    tile.row += job->batch * job->step->tokens;
+    if (has_narrow_windows(job->step, pitch)) {
+        gather_narrow_windows(job->run, job->step, tile.row, tile.rows, to, pitch);
     } else {
-        tile.row += job->batch * job->step->tokens;
         gather_tokens(job->run, job->step, tile, to, pitch);
     }
 }

@@ -22,6 +22,9 @@ enum {
     PANEL_SUMS = 2048,
     FEWEST_PANELS = 32,
 
+    FEW_DECODED_TOKENS = 8, /* dot products decode compressed weights again for every four */
+    FEW_LEAST_DEPTH = 96, /* for more tokens than that; summing the lanes costs too much below it */
+
     MANY_ITEMS_PER_THREAD = 32,
     FEW_ITEMS_PER_THREAD = 4,
     FEW_PIECE_ROWS = 32,       /* meet all the tokens before the next are read */
@@ -34,7 +37,7 @@ enum {
     INTEGER_DEPTH = 4 * MILRT_LANES,
     INTEGER_RESIDENT_ROWS = 16,          /* or this, where tokens stream */
     INTEGER_WEIGHTS = 256 * MILRT_LANES, /* that meet each streamed token */
-    REQUANTIZED_TOKENS = 24              /* for weights that have to be rounded too */
+    REQUANTIZED_TOKENS = 13              /* for weights that have to be rounded too */
 };
 
 #endif
