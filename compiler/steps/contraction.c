@@ -28,7 +28,7 @@ enum {
     MOST_RESIDENT_ROWS = 512,
     MOST_RESIDENT_BYTES = 4 << 20,
 
-    MOST_BYTES_IN_SCRATCH = 512 << 10, /* for a worker that packs batches of its own */
+    MOST_BYTES_IN_SCRATCH = 512 << 10, /* for a worker that packs on its own */
     LANE_UNIT = 16,                    /* the widest vector */
 };
 
@@ -118,6 +118,15 @@ static Buffer *earlier_packing(const Contraction *contraction, const Blocking *b
     return fits ? packed->as.buffer : NULL;
 }
 
+/* Tokens that are packed in the arena can serve the next step too. */
+static bool packs_in_scratch(const Contraction *contraction, const Blocking *blocking)
+{
+    if (size_upper(contraction->batches) > 1 || blocking->streams_from > 0) {
+        return blocking->packed_bytes <= MOST_BYTES_IN_SCRATCH;
+    }
+    return blocking->chunk > LANE_UNIT && blocking->packed_bytes <= MOST_BYTES_IN_SCRATCH / 2;
+}
+
 static void describe_blocking(Procedure *procedure, Step *step, const Contraction *contraction,
                               bool in_bytes)
 {
@@ -130,8 +139,7 @@ static void describe_blocking(Procedure *procedure, Step *step, const Contractio
     if (earlier) {
         step_flag(step, "already_packed", true);
         step_buffer(step, "packed", earlier, ACCESS_MODIFY);
-    } else if (size_upper(contraction->batches) > 1 &&
-               blocking.packed_bytes <= MOST_BYTES_IN_SCRATCH) {
+    } else if (packs_in_scratch(contraction, &blocking)) {
         step_flag(step, "packs_in_scratch", true);
         step->scratch_bytes += blocking.packed_bytes;
     } else {

@@ -25,7 +25,7 @@ typedef struct {
     /* The rest is not for milrt_contract_small. */
     bool needs_floats;
     bool already_packed;   /* by an earlier step with the same input */
-    bool packs_in_scratch; /* so that each worker can take batches of its own */
+    bool packs_in_scratch; /* so that each worker can take batches, or pack, on its own */
     int32_t streams_from;  /* so many tokens stream past packed weights; 0 if none do */
     int32_t chunk;         /* the most lines that are packed at once: a multiple of 16 */
     size_t packed;         /* otherwise, where in the arena they are packed */

@@ -156,7 +156,7 @@ static void contract_few(const batch_job *batch)
     job.batch = *batch;
     job.lines = milrt_few_lines(step->tokens);
     job.blocks = (int32_t)milrt_blocks_in(step->depth);
-    *(uint8_t *)batch->packed = PACKED_FOR_DOTS;
+    *(uint8_t *)batch->packed = NOT_IN_LANES;
     job.tokens =
         blocks_at(batch->packed + MILRT_PACKED_HEADER_BYTES, (ptrdiff_t)job.blocks * job.lines);
     if (!pack_few_as(&job, batch->arithmetic)) {

@@ -8,7 +8,7 @@
 /* The first byte of `packed` tells a later step with the same input how it was packed: in lanes, as
  * a milrt_arithmetic, or else as this. */
 enum {
-    PACKED_FOR_DOTS = 0xFF
+    NOT_IN_LANES = 0xFF
 };
 
 typedef struct {

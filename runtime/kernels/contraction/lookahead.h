@@ -60,17 +60,18 @@ static inline void expect_panel(lookahead *ahead, const milrt_decoder *weights, 
     ahead->block_bytes = (size_t)MILRT_BLOCK / 8 * weights->element_bits;
 }
 
-/* Called before the tiles of so many lines of a panel, from `line` on. */
-MILRT_INLINE void fetch_ahead(lookahead *ahead, int32_t line, int32_t lines)
+/* Called before the tile that starts at `line` of its panel. */
+MILRT_INLINE void fetch_ahead(lookahead *ahead, int32_t line)
 {
     for (size_t offset = 0; offset < ahead->block_bytes; offset += 64) {
-        for (int32_t i = 0; i < lines; i++) {
+        MILRT_UNROLL
+        for (int32_t i = 0; i < TILE_LINES; i++) {
             prefetch_at(ahead->panel, (size_t)(line + i) * ahead->row_bytes + offset);
         }
     }
     memory_stream first = ahead->streams[0];
     memory_stream second = ahead->streams[1];
-    for (size_t left = ahead->fetches * ((size_t)lines / TILE_LINES); left > 0; left--) {
+    for (size_t left = ahead->fetches; left > 0; left--) {
         prefetch_far(first.base, first.offset);
         prefetch_far(second.base, second.offset);
         first.offset += first.step;

@@ -16,6 +16,9 @@ static void contract_many(const batch_job *batch, bool weights_resident)
     job.weights_resident = weights_resident;
     job.lane_bytes = (ptrdiff_t)milrt_lane_bytes(step->depth, weights_resident);
     job.lines = weights_resident ? step->tokens : step->rows;
+    const bool packs_again =
+        step->packs_in_scratch && job.lines / run->threads >= OWN_PACKING_LINES;
+    job.is_shared = run->threads > 1 && !packs_again;
     job.panel_lines = weights_resident ? tokens_in_panel(step) : MILRT_PANEL_LINES;
     const bool has_many = job.lines / MILRT_PASS_LINES >= 4 * run->threads;
     job.span = item_span(run, job.lines, has_many ? MILRT_PASS_LINES : job.panel_lines,

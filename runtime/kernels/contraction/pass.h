@@ -102,11 +102,8 @@ static void multiply_panel(streamed_pass *pass, prepared_panel *prepared, tile_o
     const many_job *job = pass->job;
     const float *earlier = at->earlier;
     char *to = at->to;
-    at->ahead = prepared->tile.columns > SHORT_TILE_DEPTH ? &pass->ahead : NULL;
+    at->ahead = job->batch.step->depth > SHORT_TILE_DEPTH ? &pass->ahead : NULL;
     for (int32_t lane = 0; lane < job->lanes; lane += TILE_LANES) {
-        if (!at->ahead) {
-            fetch_ahead(&pass->ahead, 0, at->count);
-        }
         const packed_slot slot = slot_at(job, prepared->tile.column / MILRT_BLOCK, lane);
         milrt_arithmetic arithmetic = job->batch.arithmetic;
         if (prepared->integer_depth != 0 && slot.header->arithmetic != MILRT_FLOATS) {

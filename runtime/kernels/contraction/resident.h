@@ -9,6 +9,7 @@
 typedef struct {
     batch_job batch;
     bool weights_resident;
+    bool is_shared;     /* else each worker packs for itself */
     int32_t first_lane; /* the resident lines */
     int32_t lanes;
     int32_t padded_lanes;
@@ -21,12 +22,14 @@ typedef struct {
 /* The channels in which some token of a slot has an outlier. */
 typedef struct {
     uint8_t arithmetic;
+    bool has_floats;
     uint8_t outliers;
     uint8_t channels[MOST_OUTLIERS];
 } slot_header;
 
 /* Tokens are floats, or else integers followed by their outliers, a row of lanes for each channel.
- * Weights in integers are followed by the same in floats. */
+ * Weights in integers are followed by the same in floats, which only unusual tokens need. Unless
+ * workers share the slots, those are packed when the first such token comes. */
 typedef struct {
     slot_header *header;
     float *scales;
@@ -87,6 +90,7 @@ static inline milrt_tile vector_tile(const many_job *job, int32_t block, int32_t
 static void pack_floats(const many_job *job, const line_panel *panel, int32_t block, int32_t lane)
 {
     const packed_slot slot = slot_at(job, block, lane);
+    slot.header->has_floats = true;
     for (int32_t at = 0; at < slot.width; at += MILRT_LANES) {
         const milrt_tile tile = vector_tile(job, block, lane + at);
         read_floats(&job->batch, job->weights_resident, tile, panel->floats, MILRT_BLOCK);
@@ -157,18 +161,31 @@ static void pack_slot(const void *shared, int32_t item, int worker)
     const int32_t lane = item % slots * TILE_LANES;
     slot_header *header = slot_at(job, block, lane).header;
     header->arithmetic = MILRT_FLOATS;
+    header->has_floats = false;
     header->outliers = 0;
 #if MILRT_HAS_DOTS
     if (job->batch.arithmetic != MILRT_FLOATS && pack_integers(job, &panel, block, lane)) {
         header->arithmetic = (uint8_t)job->batch.arithmetic;
     }
 #endif
-    if (header->arithmetic == MILRT_FLOATS || job->weights_resident) {
+    if (header->arithmetic == MILRT_FLOATS || (job->weights_resident && job->is_shared)) {
         header->outliers = 0;
         pack_floats(job, &panel, block, lane);
     }
 }
 
+static inline int32_t slot_count(const many_job *job)
+{
+    return (int32_t)milrt_blocks_in(job->batch.step->depth) * pieces_of(job->lanes, TILE_LANES);
+}
+
+static inline char *packed_by(const many_job *job, int worker)
+{
+    const batch_job *batch = &job->batch;
+    return worker == 0 ? batch->packed : workspace_of(batch->run, batch->step, worker).end;
+}
+
+/* Packs the slots, or has each worker do so before its first item. */
 static void pack_resident(const many_job *job)
 {
     const milrt_contract_step *step = job->batch.step;
@@ -176,9 +193,31 @@ static void pack_resident(const many_job *job)
     if (step->already_packed && *packed_as == job->batch.arithmetic) {
         return;
     }
+    if (!job->is_shared) {
+        for (int worker = 0; worker < job->batch.run->threads; worker++) {
+            *(uint8_t *)packed_by(job, worker) = NOT_IN_LANES;
+        }
+        return;
+    }
     *packed_as = (uint8_t)job->batch.arithmetic;
-    const int32_t slots = (int32_t)milrt_blocks_in(step->depth) * pieces_of(job->lanes, TILE_LANES);
-    run_items(job->batch.run, pack_slot, job, slots, (uint64_t)job->lanes * (uint64_t)step->depth);
+    run_items(job->batch.run, pack_slot, job, slot_count(job),
+              (uint64_t)job->lanes * (uint64_t)step->depth);
+}
+
+/* The job as one worker sees it, with its slots packed. */
+static inline many_job job_of_worker(const many_job *shared, int worker)
+{
+    many_job job = *shared;
+    if (job.is_shared) {
+        return job;
+    }
+    job.batch.packed = packed_by(shared, worker);
+    uint8_t *packed_as = (uint8_t *)job.batch.packed;
+    for (int32_t i = 0; *packed_as == NOT_IN_LANES && i < slot_count(&job); i++) {
+        pack_slot(&job, i, worker);
+    }
+    *packed_as = (uint8_t)job.batch.arithmetic;
+    return job;
 }
 
 #endif

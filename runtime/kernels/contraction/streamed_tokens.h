@@ -19,10 +19,11 @@ static inline int32_t token_pitch(const milrt_contract_step *step)
 /* Small products take more tokens at once, while their sums stay in L1 and there are plenty. */
 static inline int32_t tokens_in_panel(const milrt_contract_step *step)
 {
+    const int32_t sums = finishes_in_registers(&step->result) ? 0 : step->rows;
     int32_t lines = MILRT_PASS_LINES;
     while (lines > MILRT_PANEL_LINES &&
            (lines * token_pitch(step) > MILRT_PANEL_LINES * MILRT_BLOCK ||
-            lines * step->rows > PANEL_SUMS || lines > step->tokens / FEWEST_PANELS)) {
+            lines * sums > PANEL_SUMS || lines > step->tokens / FEWEST_PANELS)) {
         lines /= 2;
     }
     return lines;
@@ -35,6 +36,17 @@ static inline bool has_outliers(const streamed_pass *pass, const prepared_panel 
         any |= pass->panel.summaries[line].outliers;
     }
     return any != 0;
+}
+
+/* Spoils the panel's floats. */
+static void require_floats(const streamed_pass *pass, int32_t block)
+{
+    const line_panel panel = panel_in(&pass->space, MILRT_BLOCK);
+    for (int32_t lane = 0; lane < pass->job->lanes; lane += TILE_LANES) {
+        if (!slot_at(pass->job, block, lane).header->has_floats) {
+            pack_floats(pass->job, &panel, block, lane);
+        }
+    }
 }
 
 /* The outliers of the tokens meet the floats of the weights. */
@@ -89,6 +101,10 @@ static void multiply_tokens(token_stream *stream, milrt_tile tile)
     const bool outliers = has_outliers(pass, &prepared);
     const bool last = tile.column + tile.columns == job->batch.step->depth;
 
+    if (outliers || (prepared.integer_depth == 0 && job->batch.arithmetic != MILRT_FLOATS)) {
+        require_floats(pass, tile.column / MILRT_BLOCK);
+    }
+
     tile_operands operands = onto_sums(pass, tile);
     if (tile.column == 0) {
         operands.earlier = stream->bias;
@@ -120,7 +136,8 @@ static inline lookahead expect_tokens(const many_job *job, int32_t token)
 
 static void stream_tokens(const void *shared, int32_t item, int worker)
 {
-    const many_job *job = shared;
+    const many_job own = job_of_worker(shared, worker);
+    const many_job *job = &own;
     const milrt_contract_step *step = job->batch.step;
     const int32_t blocks = (int32_t)milrt_blocks_in(step->depth);
     token_stream stream = {.pass = first_pass(job, item, worker, token_pitch(step))};

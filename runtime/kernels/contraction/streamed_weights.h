@@ -96,7 +96,8 @@ static void finish_rows(streamed_pass *pass)
 
 static void stream_weights(const void *shared, int32_t item, int worker)
 {
-    const many_job *job = shared;
+    const many_job own = job_of_worker(shared, worker);
+    const many_job *job = &own;
     const int32_t blocks = (int32_t)milrt_blocks_in(job->batch.step->depth);
     streamed_pass pass = first_pass(job, item, worker, MILRT_BLOCK);
     if (pass.pitch % 128 == 0) {

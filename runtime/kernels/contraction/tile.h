@@ -219,7 +219,7 @@ MILRT_INLINE void leave_tile(int vectors, tile_operands *at, vf sum[][TILE_VECTO
         for (int32_t line = 0; line < at.count; line += TILE_LINES) {   \
             vf sum[TILE_LINES][TILE_VECTORS];                           \
             if (at.ahead) {                                             \
-                fetch_ahead(at.ahead, line, TILE_LINES);                \
+                fetch_ahead(at.ahead, line);                            \
             }                                                           \
             name(smaller_of(vectors, TILE_VECTORS), &at, sum);          \
             leave_tile(smaller_of(vectors, TILE_VECTORS), &at, sum);    \

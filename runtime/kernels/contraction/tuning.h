@@ -16,15 +16,18 @@ enum {
     TILE_LANES = TILE_VECTORS * MILRT_LANES,
     WORD_TILE_UNROLL = MILRT_REGISTERS == 32 ? 1 : 2, /* divides MILRT_LANES */
 
-    SHORT_TILE_DEPTH = 128, /* up to here, a panel's tiles fetch ahead together */
+    SHORT_TILE_DEPTH = 128, /* up to here, fetching ahead costs more than it gains */
 
     /* A panel has more than MILRT_PANEL_LINES tokens only within these. */
-    PANEL_SUMS = 2048,
-    FEWEST_PANELS = 32,
+    PANEL_SUMS = 4096,
+    FEWEST_PANELS = 6,
 
     FEW_DECODED_TOKENS = 8, /* dot products decode compressed weights again for every four */
     FEW_LEAST_DEPTH = 96, /* for more tokens than that; summing the lanes costs too much below it */
 
+    /* With so many streamed lines each, workers pack for themselves sooner than they would
+     * fetch from each other's caches. */
+    OWN_PACKING_LINES = 64,
     MANY_ITEMS_PER_THREAD = 32,
     FEW_ITEMS_PER_THREAD = 4,
     FEW_PIECE_ROWS = 32,       /* meet all the tokens before the next are read */

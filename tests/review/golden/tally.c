@@ -51,7 +51,6 @@ static milrt_status run_main(const milrt_context *context, milrt_argument *argum
 	enum { ARENA, WEIGHTS, state_totals, in_samples, out_scores };
 	/* Byte offsets into the arena. */
 	enum {
-		at_mix_packed = 41472,
 		scratch_mix = 0,
 		at_mix_reduce_sum = 20480,
 		scratch_mix_reduce_sum = 0,
@@ -91,8 +90,7 @@ static milrt_status run_main(const milrt_context *context, milrt_argument *argum
 		.bias = VIEW(F32, WEIGHTS, AT(mix_bias), 0, 1),
 		.result.finish = {do_max_number_eac4, 0, 0, 1, 1},
 		.result.output = VIEW(F32, out_scores, 0, 2, 1),
-		.streams_from = 4, .chunk = 16,
-		.packed = at_mix_packed,
+		.streams_from = 4, .chunk = 16, .packs_in_scratch = true,
 	);
 	{ /* reduce_sum, cast, add -> fp16[2] */
 		const milrt_view operands[] = {VIEW(F32, out_scores, 0, 2, 1)};

@@ -14,7 +14,7 @@ extern "C" {
 
 /* Enough arena for any function. */
 #define TALLY_ARENA_BYTES(threads) \
-	(54400U + ((threads) > 1 ? (size_t)(threads) - 1 : 0) * 41472U)
+	(54400U + ((threads) > 1 ? (size_t)(threads) - 1 : 0) * 54400U)
 
 #define TALLY_WEIGHTS_BYTES 128U
 #define TALLY_WEIGHTS_LAYOUT 0x9034dba82c350cf8U
@@ -26,7 +26,7 @@ extern const unsigned char tally_weights[];
 extern const milrt_model tally_model;
 
 #define TALLY_MAIN_ARENA_BYTES(threads) \
-	(54400U + ((threads) > 1 ? (size_t)(threads) - 1 : 0) * 41472U)
+	(54400U + ((threads) > 1 ? (size_t)(threads) - 1 : 0) * 54400U)
 #define TALLY_MAIN_TOTALS_ELEMENTS 2
 #define TALLY_MAIN_SAMPLES_ELEMENTS 16
 #define TALLY_MAIN_SCORES_ELEMENTS 16
