@@ -124,7 +124,7 @@ static bool packs_in_scratch(const Contraction *contraction, const Blocking *blo
     if (size_upper(contraction->batches) > 1 || blocking->streams_from > 0) {
         return blocking->packed_bytes <= MOST_BYTES_IN_SCRATCH;
     }
-    return blocking->chunk > LANE_UNIT && blocking->packed_bytes <= MOST_BYTES_IN_SCRATCH / 2;
+    return blocking->chunk >= CHUNK_UNIT && blocking->packed_bytes <= MOST_BYTES_IN_SCRATCH / 2;
 }
 
 static void describe_blocking(Procedure *procedure, Step *step, const Contraction *contraction,

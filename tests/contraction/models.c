@@ -57,7 +57,7 @@ TEST(a_flexible_contraction_takes_each_of_its_ways_within_one_plan)
         DEPTH, DEPTH, MOST_TOKENS, DEPTH, DEPTH, linear_text(0, ROWS, "?"),
         linear_text(1, 4 * ROWS, "?"));
     TestModel *model = test_model_build(mil, "");
-    static const int32_t counts[] = {1, 3, 8, 9, 2 * ROWS - 1, 2 * ROWS, MOST_TOKENS};
+    static const int32_t counts[] = {1, 3, 8, 9, 12, 13, 2 * ROWS - 1, 2 * ROWS, MOST_TOKENS};
     for (int i = 0; i < COUNT_OF(counts); i++) {
         model->context.threads = 1 + i % 3;
         test_model_reshape(model, "x", (int32_t[]){counts[i], DEPTH});
