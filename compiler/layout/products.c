@@ -5,6 +5,7 @@
 #include "steps/attention.h"
 #include "steps/contraction.h"
 #include "steps/sliding.h"
+#include "weights/matrix.h"
 
 enum {
     /* With fewer channels, a window gathers them where they are. */
@@ -100,11 +101,26 @@ static Node *weight_matrix(Node *weights, int split)
         weights, SHAPE(shape_product(shape, 0, split), shape_product(shape, split, shape->rank)));
 }
 
+/* Long rows decode fastest, unless they would cut through palettes. */
+static bool decodes_well_by_taps(const Layout *layout, const Node *by_taps)
+{
+    const Matrix matrix = matrix_of(by_taps);
+    return !layout->options->target.microcontroller && !matrix.irregular && !matrix.sparse &&
+           matrix.vector.rows * matrix.vector.depth == 1 &&
+           matrix.palette_tile.depth == matrix.depth;
+}
+
 static View depthwise_weights(Layout *layout, Node *weights)
 {
     const int swap[] = {1, 0};
-    if (weights->constant) {
-        return stored_view(layout, node_transpose(weight_matrix(weights, 1), swap));
+    if (node_is_stored(weights)) {
+        Node *by_taps = node_transpose(weight_matrix(weights, 1), swap);
+        if (weights->constant) {
+            return stored_view(layout, by_taps);
+        }
+        if (decodes_well_by_taps(layout, by_taps)) {
+            return decode(layout, by_taps, false);
+        }
     }
     View view = node_is_stored(weights) ? decode(layout, weight_matrix(weights, 1), true)
                                         : memory_of(layout, weights);

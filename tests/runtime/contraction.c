@@ -85,6 +85,14 @@ static const Format formats[] = {
      MILRT_IN_PLANES,
      0,
      {.format = milrt_quantized8, .is_signed = true, .bits = 8, .scale = {WHOLE, 1}}},
+    {"packed uint8 by columns",
+     MILRT_PLAIN,
+     0,
+     {.format = milrt_packed,
+      .bits = 8,
+      .scale = {WHOLE, 1},
+      .has_zero = true,
+      .zero_type = MILRT_U8}},
     {"scattered", MILRT_LISTED, 3, {.format = milrt_scattered}},
     {"masked", MILRT_MASKED, 40, {.format = milrt_masked, .is_fp32 = true}},
     {"masked int8",
@@ -531,7 +539,9 @@ TEST(look_up_decodes_rows_of_every_format)
         for (int i = 0; i < FORMATS; i++) {
             if (rig.plan.strip >= MILRT_RUN || formats[i].packing != MILRT_IN_PLANES) {
                 check_look_up(&rig, &formats[i], i % 3 == 0 ? 1152 : 384, true);
-                check_look_up(&rig, &formats[i], i < MAIN_FORMATS ? 37 : 384, false);
+                check_look_up(&rig, &formats[i],
+                              i < MAIN_FORMATS || formats[i].fields.scale.depth == 1 ? 37 : 384,
+                              false);
             }
         }
     }

@@ -210,6 +210,42 @@ static inline element_scaling scaling_at(const milrt_decoder *decoder, int32_t r
     return scaling_of_group(decoder, group.rows == 0 ? 0 : group_at(decoder, group, row, column));
 }
 
+/* Up to a run of the scales or zeros of neighbouring groups, as whole vectors of floats. */
+static inline void read_parameters(uint8_t type, const uint8_t *numbers, size_t first,
+                                   int32_t count, float to[MILRT_RUN])
+{
+    const ptrdiff_t bytes = element_bytes(type);
+    tile_block block = {type, (char *)numbers + (ptrdiff_t)first * bytes, 0, bytes, 1, count, to,
+                        0};
+    move_block(&block, false);
+    for (int32_t i = 0; !holds_floats(type) && i < count; i += MILRT_LANES) {
+        vf_store(to + i, vf_from_int(vi_load(to + i)));
+    }
+}
+
+/* For elements that each have a group of their own, from `group` on. `count` is whole vectors. */
+MILRT_NOINLINE void scale_columns(const milrt_decoder *decoder, size_t group, int32_t count,
+                                  float *values)
+{
+    const milrt_matrix *matrix = &decoder->matrix;
+    float scales[MILRT_RUN];
+    float zeros[MILRT_RUN] = {0};
+    for (int32_t done = 0; done < count; done += MILRT_RUN, group += MILRT_RUN) {
+        const int32_t some = smaller_of(count - done, MILRT_RUN);
+        read_parameters(milrt_scale_type(matrix), decoder->base + decoder->layout.scales, group,
+                        some, scales);
+        if (matrix->has_zero) {
+            read_parameters(matrix->zero_type, decoder->base + decoder->layout.zeros, group, some,
+                            zeros);
+        }
+        for (int32_t i = 0; i < some; i += MILRT_LANES) {
+            const vf zero = vf_add(vf_set(code_zero(matrix)), vf_load(zeros + i));
+            const vf centered = vf_sub(vf_load(values + done + i), zero);
+            vf_store(values + done + i, vf_mul(centered, vf_load(scales + i)));
+        }
+    }
+}
+
 /* Turns the v of `count` elements of a row, from `column` on, into the elements. */
 MILRT_NOINLINE void scale_row(const milrt_decoder *decoder, int32_t row, int32_t column,
                               int32_t count, float *values)
@@ -219,8 +255,14 @@ MILRT_NOINLINE void scale_row(const milrt_decoder *decoder, int32_t row, int32_t
         return;
     }
     size_t group = shared.rows == 0 ? 0 : group_at(decoder, shared, row, column);
-    int32_t end = group_run(shared, column, count);
-    for (int32_t i = 0; i < count; end += smaller_of(shared.depth, count - end)) {
+    int32_t i = 0;
+    if (MILRT_RARE_FAST_PATHS && shared.depth == 1 && count >= MILRT_LANES) {
+        i = count / MILRT_LANES * MILRT_LANES;
+        scale_columns(decoder, group, i, values);
+        group += (size_t)i;
+    }
+    for (int32_t end = i + group_run(shared, column, count - i); i < count;
+         end += smaller_of(shared.depth, count - end)) {
         const element_scaling scaling = scaling_of_group(decoder, group++);
         for (; MILRT_LANES > 1 && i + MILRT_LANES <= end; i += MILRT_LANES) {
             const vf centered = vf_sub(vf_load(values + i), vf_set(scaling.zero));
