@@ -73,6 +73,8 @@ static inline float rig_uniform(Rig *rig)
     return (float)rig_below(rig, 1U << 24) * 0x1p-23F - 1.0F;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it loses track of the array; rig_clear frees it. */
+
 /* Adds memory to the run, and returns its position. */
 static inline uint16_t rig_buffer(Rig *rig, size_t bytes)
 {
@@ -210,6 +212,8 @@ static inline void rig_scratch(Rig *rig, int strips, size_t extra)
     rig->arena = rig_allocate((size_t)rig->run.threads * rig->plan.thread_bytes + 64, RIG_DIRT);
     rig->memory[MILRT_ARENA] = rig->arena + (-(uintptr_t)rig->arena & 63);
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* Checks and frees all the memory. */
 static inline void rig_clear(Rig *rig)

@@ -188,29 +188,32 @@ TEST(windows_share_large_inputs_among_threads)
     }
 }
 
+static void check_bounded_fold(Rig *rig, const Geometry *geometry)
+{
+    const int32_t channels = geometry->channels;
+    milrt_depthwise_step step = {
+        .images = geometry->images, .channels = channels, .window = window_of(geometry)};
+    const int32_t inputs = step.images * volume(step.window.input);
+    const int32_t pixels = step.images * volume(step.window.output);
+    step.input = rig_random(rig, MILRT_F16, inputs, channels, RIG_DENSE, 1);
+    if (inputs * channels > 0) {
+        rig_set(rig, &step.input, inputs / 2, channels / 2, NAN);
+    }
+    step.weights = rig_random(rig, MILRT_F16, volume(step.window.kernel), channels, RIG_DENSE, 1);
+    const milrt_view plain = rig_matrix(rig, MILRT_F32, pixels, channels, RIG_DENSE);
+    step.result.output = plain;
+    run_fold(rig, &step, FOLD_WEIGHTED);
+    step.result = bounded_result(rig, pixels, channels);
+    run_fold(rig, &step, FOLD_WEIGHTED);
+    check_bounded(rig, &step.result.output, &plain, pixels, channels);
+    rig_clear(rig);
+}
+
 TEST(depthwise_convolution_keeps_results_within_bounds)
 {
     for (Rig rig = {0}; rig_next(&rig);) {
         for (size_t i = 0; i < sizeof GEOMETRIES / sizeof *GEOMETRIES; i++) {
-            const int32_t channels = GEOMETRIES[i].channels;
-            milrt_depthwise_step step = {.images = GEOMETRIES[i].images,
-                                         .channels = channels,
-                                         .window = window_of(&GEOMETRIES[i])};
-            const int32_t inputs = step.images * volume(step.window.input);
-            const int32_t pixels = step.images * volume(step.window.output);
-            const int32_t taps = volume(step.window.kernel);
-            step.input = rig_random(&rig, MILRT_F16, inputs, channels, RIG_DENSE, 1);
-            if (inputs * channels > 0) {
-                rig_set(&rig, &step.input, inputs / 2, channels / 2, NAN);
-            }
-            step.weights = rig_random(&rig, MILRT_F16, taps, channels, RIG_DENSE, 1);
-            const milrt_view plain = rig_matrix(&rig, MILRT_F32, pixels, channels, RIG_DENSE);
-            step.result.output = plain;
-            run_fold(&rig, &step, FOLD_WEIGHTED);
-            step.result = bounded_result(&rig, pixels, channels);
-            run_fold(&rig, &step, FOLD_WEIGHTED);
-            check_bounded(&rig, &step.result.output, &plain, pixels, channels);
-            rig_clear(&rig);
+            check_bounded_fold(&rig, &GEOMETRIES[i]);
         }
     }
 }

@@ -149,7 +149,7 @@ static void rescale_to_unit_sum(const void *step, const row_line *line, const ro
     (void)step;
     const vf scale = vf_div(vf_set(1.0F), summary->total);
     if (reloaded) {
-        exponentiate(line, summary->centre, scale);
+        (void)exponentiate(line, summary->centre, scale);
     } else {
         shift_and_scale(line, vf_zero(), scale);
     }

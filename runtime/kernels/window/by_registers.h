@@ -97,9 +97,9 @@ static inline void window_fold_group(window_lister *lister, const window_origin 
         done = window_fold_spans(lister, origin, done, (window_span){3, 2});
     }
     if (shares && taps - done == 2 && stride == dilation) {
-        window_fold_spans(lister, origin, done, (window_span){2, 1});
+        (void)window_fold_spans(lister, origin, done, (window_span){2, 1});
     } else if (done < taps || done == 0) {
-        window_fold_spans(lister, origin, done, (window_span){1, 1});
+        (void)window_fold_spans(lister, origin, done, (window_span){1, 1});
     }
 }
 

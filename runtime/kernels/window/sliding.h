@@ -56,6 +56,27 @@ enum {
     AS_LAST = 4
 };
 
+/* Adds one vector of the column to a sum for each of its roles. */
+MILRT_INLINE void add_column(bool half, const sliding_column *column, int vector,
+                             const sliding_filter *filter, vf in_role[SLIDING_TAPS])
+{
+    MILRT_UNROLL
+    for (int y = 0; y < SLIDING_TAPS; y++) {
+        const char *from = column->at[y] + vector * MILRT_LANES * (half ? 2 : 4);
+        const vf input = load_some(half, from, MILRT_LANES);
+        MILRT_UNROLL
+        for (int x = 0; x < SLIDING_TAPS; x++) {
+            in_role[x] = vf_fma(input, filter->weights[y * SLIDING_TAPS + x], in_role[x]);
+        }
+    }
+}
+
+MILRT_INLINE void store_slid(bool bounded, const sliding_target *target, int vector, vf sum)
+{
+    store_some(bounded, target->to + vector * MILRT_LANES * (bounded ? 2 : 4),
+               bounded ? within_bounds(sum, target->bounds) : sum, MILRT_LANES);
+}
+
 /* Adds the column to the sums that it belongs to, stores those that it ends, and moves on. */
 MILRT_INLINE void slide(sliding_kind kind, int roles, bool inside, const sliding_filter *filters,
                         sliding_column *column, sliding_sums *sums, sliding_target *target)
@@ -63,22 +84,13 @@ MILRT_INLINE void slide(sliding_kind kind, int roles, bool inside, const sliding
     MILRT_UNROLL
     for (int v = 0; v < kind.vectors; v++) {
         vf in_role[SLIDING_TAPS] = {filters[v].bias, sums->started[v], sums->middle[v]};
-        MILRT_UNROLL
-        for (int y = 0; y < SLIDING_TAPS; y++) {
-            const char *from = column->at[y] + v * MILRT_LANES * (kind.half ? 2 : 4);
-            const vf input = inside ? load_some(kind.half, from, MILRT_LANES) : vf_zero();
-            MILRT_UNROLL
-            for (int x = 0; x < SLIDING_TAPS; x++) {
-                const vf more = vf_fma(input, filters[v].weights[y * SLIDING_TAPS + x], in_role[x]);
-                in_role[x] = inside ? more : in_role[x];
-            }
+        if (inside) {
+            add_column(kind.half, column, v, &filters[v], in_role);
         }
         sums->started[v] = roles & AS_FIRST ? in_role[0] : sums->started[v];
         sums->middle[v] = roles & AS_MIDDLE ? in_role[1] : sums->middle[v];
         if (roles & AS_LAST) {
-            store_some(kind.bounded, target->to + v * MILRT_LANES * (kind.bounded ? 2 : 4),
-                       kind.bounded ? within_bounds(in_role[2], target->bounds) : in_role[2],
-                       MILRT_LANES);
+            store_slid(kind.bounded, target, v, in_role[2]);
         }
     }
     MILRT_UNROLL
