@@ -35,11 +35,6 @@ typedef struct {
 
 static const Fraction *elements_of(Node *node, Search search);
 
-static int64_t count_of(const Node *node)
-{
-    return shape_elements(&node->shape).constant;
-}
-
 static bool is_within(Size size, int64_t magnitude)
 {
     return size_lower(size) >= -magnitude && size_upper(size) <= magnitude;
@@ -139,7 +134,7 @@ static bool follow_map(const Node *node, Search search, Fraction *result)
     }
     const int64_t limit = dtype_is_float(node->dtype) ? EXACT_IN_FP32 : INT64_C(1) << 34;
     bool known = operands[0] != NULL;
-    for (int64_t i = 0; known && i < count_of(node); i++) {
+    for (int64_t i = 0; known && i < constant_elements(&node->shape); i++) {
         if (operands[2]) {
             result[i].above =
                 size_select(operands[0][i].above, operands[1][i].above, operands[2][i].above);
@@ -164,7 +159,7 @@ static bool follow_view(const Node *node, Search search, Fraction *result)
         return false;
     }
     const View flat = view_matrix(&view, 0);
-    for (int64_t i = 0; i < count_of(node); i++) {
+    for (int64_t i = 0; i < constant_elements(&node->shape); i++) {
         result[i] = elements[flat.offset.constant + view_axis_offset(&flat.axes[1], i)];
     }
     return true;
@@ -179,7 +174,7 @@ static bool follow_concat(const Node *node, Search search, Fraction *result)
             if (!part) {
                 return false;
             }
-            const int64_t run = count_of(node->inputs.items[i]) / outer;
+            const int64_t run = constant_elements(&node->inputs.items[i]->shape) / outer;
             for (int64_t j = 0; j < run; j++) {
                 *result++ = part[row * run + j];
             }
@@ -197,7 +192,7 @@ static bool follow_gather(const Node *node, Search search, Fraction *result)
         return false;
     }
     const int64_t width = shape_product(&table->shape, 1, table->shape.rank).constant;
-    for (int64_t i = 0; i < count_of(node); i++) {
+    for (int64_t i = 0; i < constant_elements(&node->shape); i++) {
         const Size row = indices[i / width].above;
         if (!size_is_constant(row) || row.constant < 0 ||
             row.constant >= table->shape.dims[0].constant) {
@@ -211,12 +206,13 @@ static bool follow_gather(const Node *node, Search search, Fraction *result)
 static bool follow_reduce(const Node *node, Search search, Fraction *result)
 {
     Node *source = node->inputs.items[0];
-    const Fraction *elements = count_of(node) == 1 ? elements_of(source, search) : NULL;
-    if (!elements || count_of(source) == 0) {
+    const Fraction *elements =
+        constant_elements(&node->shape) == 1 ? elements_of(source, search) : NULL;
+    if (!elements || constant_elements(&source->shape) == 0) {
         return false;
     }
     *result = elements[0];
-    for (int64_t i = 1; i < count_of(source); i++) {
+    for (int64_t i = 1; i < constant_elements(&source->shape); i++) {
         if (!apply_binary(node, *result, elements[i], result) || result->below != 1 ||
             !is_within(result->above, INT32_MAX)) {
             return false;
@@ -234,7 +230,7 @@ static bool follow_literal(const Node *node, Search search, Fraction *result)
     }
     const void *data = mil_value_data(value);
     bool known = true;
-    for (int64_t i = 0; i < count_of(node); i++) {
+    for (int64_t i = 0; i < constant_elements(&node->shape); i++) {
         known &= from_number(element_number(node->dtype, data, i), &result[i]);
     }
     return known;
@@ -249,7 +245,7 @@ static bool follow(const Node *node, Search search, Fraction *result)
         *result = (Fraction){node->as.size, 1};
         return true;
     case NODE_IOTA:
-        for (int64_t i = 0; i < count_of(node); i++) {
+        for (int64_t i = 0; i < constant_elements(&node->shape); i++) {
             result[i] = (Fraction){size_of(i), 1};
         }
         return true;
@@ -276,8 +272,9 @@ static void read_at_run_time(Node *node, Fraction *result)
                            ? graph->function->inputs.items[source->as.index].name
                            : graph->origin->op;
     const bool truth = node->dtype == DTYPE_BOOL;
-    Node *flat = node_reshape(node_retype(node, DTYPE_INT32), SHAPE(size_of(count_of(node))));
-    for (int64_t i = 0; i < count_of(node); i++) {
+    Node *flat = node_reshape(node_retype(node, DTYPE_INT32),
+                              SHAPE(size_of(constant_elements(&node->shape))));
+    for (int64_t i = 0; i < constant_elements(&node->shape); i++) {
         Node *element = node_slice_axis(flat, 0, size_of(i), size_of(1), 1);
         Node *read = graph_derive(element, NODE_READ_SIZE, DTYPE_INT32, &(Shape){0});
         read->as.size =
@@ -288,7 +285,7 @@ static void read_at_run_time(Node *node, Fraction *result)
 
 static const Fraction *elements_of(Node *node, Search search)
 {
-    if (!shape_is_constant(&node->shape) || count_of(node) > MAX_SIZE_ELEMENTS) {
+    if (!shape_is_constant(&node->shape) || constant_elements(&node->shape) > MAX_SIZE_ELEMENTS) {
         return NULL;
     }
     node->known = node->known ? node->known : NEW(KnownSizes);
@@ -305,7 +302,7 @@ static const Fraction *elements_of(Node *node, Search search)
     if (known->tried[slot]) {
         return known->elements[slot];
     }
-    Fraction *result = NEW_ARRAY(Fraction, count_of(node));
+    Fraction *result = NEW_ARRAY(Fraction, constant_elements(&node->shape));
     search.depth++;
     bool found = search.depth < MAX_DEPTH && follow(node, search, result);
     if (!found && search.may_read && !dtype_is_float(node->dtype)) {
@@ -324,8 +321,8 @@ static const Size *sizes_of(Node *node, bool may_read)
     if (!elements) {
         return NULL;
     }
-    Size *sizes = NEW_ARRAY(Size, count_of(node));
-    for (int64_t i = 0; i < count_of(node); i++) {
+    Size *sizes = NEW_ARRAY(Size, constant_elements(&node->shape));
+    for (int64_t i = 0; i < constant_elements(&node->shape); i++) {
         sizes[i] = elements[i].above;
     }
     return sizes;

@@ -115,3 +115,8 @@ const char *shape_string(const Shape *shape)
     }
     return string_format("[%s]", string_join(&dims, ", "));
 }
+
+int64_t constant_elements(const Shape *shape)
+{
+    return shape_elements(shape).constant;
+}

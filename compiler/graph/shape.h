@@ -38,6 +38,8 @@ void invert_permutation(const int *permutation, int rank, int *inverse);
 /* The product of the extents of axes `first` up to `end`. */
 Size shape_product(const Shape *shape, int first, int end);
 Size shape_elements(const Shape *shape);
+/* The same, for a constant shape. */
+int64_t constant_elements(const Shape *shape);
 bool shape_same(const Shape *a, const Shape *b);
 bool shape_is_constant(const Shape *shape);
 

@@ -25,11 +25,6 @@ static int64_t stride_of(const Shape *shape, int axis)
     return shape_product(shape, axis + 1, shape->rank).constant;
 }
 
-static int64_t count_of(const Compressed *tensor)
-{
-    return shape_elements(&tensor->shape).constant;
-}
-
 static const Compressed *linked(const Op *op, Compressed link)
 {
     const Compressed *const parts[] = {link.data, link.mask, link.palette.values, link.scale.values,
@@ -119,11 +114,12 @@ static BlockTable by_blocks(const Op *op, const char *name, const Compressed *da
 static BlockTable by_channels(const Op *op, const char *name, const Compressed *data)
 {
     BlockTable table = {.values = operand(op, name)};
-    if (count_of(table.values) == 1) {
+    if (constant_elements(&table.values->shape) == 1) {
         return table;
     }
     const int axis = op_axis(op, "axis", data->shape.rank, 0);
-    if (table.values->shape.rank != 1 || count_of(table.values) != extent_of(data, axis)) {
+    if (table.values->shape.rank != 1 ||
+        constant_elements(&table.values->shape) != extent_of(data, axis)) {
         op_fail(op, name,
                 "%s must be a scalar, or a vector with one value for each of the %" PRId64
                 " positions along axis %d",
@@ -173,13 +169,13 @@ static const Compressed *at_dense_positions(const Op *op, const Compressed *valu
         link.data = at_dense_positions(op, values->data, mask);
         return linked(op, link);
     }
-    return with_mask(op, COMPRESSED_SPREAD, values, mask, count_of(values));
+    return with_mask(op, COMPRESSED_SPREAD, values, mask, constant_elements(&values->shape));
 }
 
 static const Compressed *sparse_values(const Op *op, const char *name, const Compressed *mask)
 {
     const Compressed *values = vector_operand(op, name);
-    if (count_of(values) > count_of(mask)) {
+    if (constant_elements(&values->shape) > constant_elements(&mask->shape)) {
         op_fail(op, name, "%s has more values than the mask, %s, has positions",
                 op_describe(op, name), shape_string(&mask->shape));
     }
@@ -191,7 +187,7 @@ static void return_dense(Op *op, const Compressed *mask)
     const Compressed *values = sparse_values(op, "nonzero_data", mask);
     const Compressed *dense = at_dense_positions(op, values, mask);
     if (dense->kind != COMPRESSED_SPREAD) {
-        dense = with_mask(op, COMPRESSED_MASKED, dense, mask, count_of(values));
+        dense = with_mask(op, COMPRESSED_MASKED, dense, mask, constant_elements(&values->shape));
     }
     set_result(op, 0, dense);
 }
@@ -227,7 +223,7 @@ static const Compressed *packed_operand(const Op *op, const char *name, Dtype dt
     const Shape shape = stated_shape(op);
     const Compressed *bytes = vector_operand(op, name);
     const int64_t needed = dtype_bytes(dtype, shape_elements(&shape).constant);
-    if (!bytes->literal || count_of(bytes) != needed) {
+    if (!bytes->literal || constant_elements(&bytes->shape) != needed) {
         op_fail(op, name, "%s must be %" PRId64 " stored bytes: %d bits for each element of %s",
                 op_describe(op, name), needed, dtype_bits(dtype), shape_string(&shape));
     }
@@ -276,7 +272,8 @@ static void lower_cast(Op *op)
 static void lower_packed_lut_to_dense(Op *op)
 {
     const Compressed *lut = vector_operand(op, "lut");
-    const Compressed *indices = packed_operand(op, "indices", index_dtype(op, count_of(lut)));
+    const Compressed *indices =
+        packed_operand(op, "indices", index_dtype(op, constant_elements(&lut->shape)));
     const Compressed link = {.kind = COMPRESSED_PALETTE,
                              .dtype = lut->dtype,
                              .shape = indices->shape,
@@ -322,7 +319,7 @@ static void widen_to_vectors(const Op *op, Compressed *link, int64_t size)
                 op_describe(op, "lut"));
     }
     const int axis = op_axis(op, "vector_axis", link->shape.rank, 0);
-    if (count_of(link) > MIL_MAX_ELEMENTS / size) {
+    if (constant_elements(&link->shape) > MIL_MAX_ELEMENTS / size) {
         op_fail(op, "lut", "the result would have more than %d elements", MIL_MAX_ELEMENTS);
     }
     link->shape = shape_with(&link->shape, axis, size_of(extent_of(link, axis) * size));
@@ -373,7 +370,7 @@ static void lower_sparse_blockwise_shift_scale(Op *op)
     const Compressed *mask = operand(op, "data_mask");
     const Compressed *values = sparse_values(op, "nonzero_data", mask);
     const Compressed *dense = shifted_and_scaled(op, at_dense_positions(op, values, mask));
-    return_sparse(op, dense, mask, count_of(values));
+    return_sparse(op, dense, mask, constant_elements(&values->shape));
 }
 
 static void lower_lut_to_sparse(Op *op)
@@ -388,7 +385,7 @@ static void lower_lut_to_sparse(Op *op)
                                        .data = mask,
                                        .vectors = dense->vectors});
     }
-    return_sparse(op, dense, mask, count_of(indices) * dense->vectors.size);
+    return_sparse(op, dense, mask, constant_elements(&indices->shape) * dense->vectors.size);
 }
 
 static const OpRow rows[] = {

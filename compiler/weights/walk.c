@@ -3,11 +3,6 @@
 
 #include <assert.h>
 
-int64_t constant_elements(const Shape *shape)
-{
-    return shape_elements(shape).constant;
-}
-
 static void add_outer_factor(Walk *walk, int64_t extent, int64_t stride)
 {
     if (extent == 1) {

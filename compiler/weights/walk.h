@@ -29,9 +29,6 @@ typedef struct {
     int64_t count;
 } Run;
 
-/* The count of elements in a constant shape. */
-int64_t constant_elements(const Shape *shape);
-
 /* Axes `first` up to `end`, in row-major order. */
 Walk walk_axes(const View *view, int first, int end);
 
