@@ -222,7 +222,7 @@ static const Compressed *packed_operand(const Op *op, const char *name, Dtype dt
 {
     const Shape shape = stated_shape(op);
     const Compressed *bytes = vector_operand(op, name);
-    const int64_t needed = dtype_bytes(dtype, shape_elements(&shape).constant);
+    const int64_t needed = dtype_bytes(dtype, constant_elements(&shape));
     if (!bytes->literal || constant_elements(&bytes->shape) != needed) {
         op_fail(op, name, "%s must be %" PRId64 " stored bytes: %d bits for each element of %s",
                 op_describe(op, name), needed, dtype_bits(dtype), shape_string(&shape));

@@ -33,6 +33,11 @@ static inline streamed_pass first_pass(const many_job *job, int32_t item, int wo
     return pass;
 }
 
+static inline int32_t first_token(const many_job *job)
+{
+    return job->batch.batch * job->batch.step->tokens;
+}
+
 static inline int32_t item_end(const many_job *job, int32_t item)
 {
     return item * job->span + smaller_of(job->lines - item * job->span, job->span);

@@ -20,7 +20,7 @@ typedef struct {
     bool half;
 } line_source;
 
-/* Lane i of the result sums the lanes of square[i]. */
+/* Lane i of the result sums the lanes of vectors[i]. */
 MILRT_INLINE vi sum_integers_across(const vi vectors[MILRT_LANES])
 {
     vf square[MILRT_LANES];

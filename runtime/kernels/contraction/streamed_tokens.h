@@ -65,11 +65,6 @@ static void add_line_outliers(const streamed_pass *pass, milrt_tile tile)
     }
 }
 
-static inline int32_t first_token(const many_job *job)
-{
-    return job->batch.batch * job->batch.step->tokens;
-}
-
 /* Dense sums serve as strip 0 where they are. Strip 1 then lies a `length` away. */
 static void finish_tokens(streamed_pass *pass, milrt_tile panel)
 {

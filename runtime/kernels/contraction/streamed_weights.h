@@ -75,7 +75,7 @@ static void finish_rows(streamed_pass *pass)
     const milrt_result *result = &job->batch.step->result;
     milrt_strips *s = &pass->space.strips;
     float *sums = pass->space.sums;
-    const int32_t token = job->batch.batch * job->batch.step->tokens + job->first_lane;
+    const int32_t token = first_token(job) + job->first_lane;
     s->transposed = axis_step(&result->output.rows) == 1;
     if (s->transposed) {
         const milrt_tile tile = {pass->first, token, pass->lines, job->lanes};
